@@ -34,10 +34,10 @@ class NoUmask {
 
 void require(bool succeeded, const fs::path& path) {
   if (succeeded) return;
-  throw Error(
-      "cannot write {}: {}. --cert-dir needs room, and user {} must be able to write there: mount an "
-      "emptyDir, not a Secret, and set fsGroup if it is not open to all",
-      path.string(), last_system_error(), geteuid());
+  throw Error(reason::file_inaccessible,
+              "cannot write {}: {}. --cert-dir needs room, and user {} must be able to write there: mount an "
+              "emptyDir, not a Secret, and set fsGroup if it is not open to all",
+              path.string(), last_system_error(), geteuid());
 }
 
 std::string through_link(const std::string& name) { return data_link + '/' + name; }
@@ -81,7 +81,8 @@ AtomicDirectory::AtomicDirectory(fs::path path, const std::vector<std::string>& 
   require(access((path_ / ".").c_str(), R_OK | W_OK | X_OK) == 0, path_);
   for (const std::string& name : names) {
     if (fs::is_directory(fs::symlink_status(path_ / name))) {
-      throw Error("{} is a directory, where a file must go; remove it", (path_ / name).string());
+      throw Error(reason::file_inaccessible, "{} is a directory, where a file must go; remove it",
+                  (path_ / name).string());
     }
   }
 }

@@ -30,7 +30,8 @@ struct Pipe {
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", last_system_error());
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw Error(reason::cluster_access_invalid, "cannot make a pipe: {}", last_system_error());
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
@@ -57,7 +58,9 @@ class Child {
     Pipe exec_failure = make_pipe();
     const pid_t parent = getpid();
     id_ = fork();
-    if (id_ < 0) throw Error("cannot start {}: {}", command.program, last_system_error());
+    if (id_ < 0)
+      throw Error(reason::cluster_access_invalid, "cannot start {}: {}", command.program,
+                  last_system_error());
     if (id_ == 0) {
       if (prepare(parent, input, output)) execve(argv[0], argv.data(), envp.data());
       const int code = errno;
@@ -66,7 +69,8 @@ class Child {
     exec_failure.writer = Descriptor();
     if (int code = 0; read(exec_failure.reader.get(), &code, sizeof code) > 0) {
       waitpid(id_, nullptr, 0);
-      throw Error("cannot start {}: {}", command.program, std::generic_category().message(code));
+      throw Error(reason::cluster_access_invalid, "cannot start {}: {}", command.program,
+                  std::generic_category().message(code));
     }
   }
   Child(const Child&) = delete;
@@ -141,7 +145,8 @@ std::string output_of(const ProcessSpec& command, Duration time_limit) {
   Steady::time_point next_report = Steady::now() + waiting_log_interval;
   while (output.reader || !child.has_ended()) {
     const Steady::time_point now = Steady::now();
-    if (now >= end) throw Error("timed out (--timeout) waiting for {} to finish", command.program);
+    if (now >= end)
+      throw Error(reason::timed_out, "timed out (--timeout) waiting for {} to finish", command.program);
     if (now >= next_report) {
       // Someone may be typing at its prompt.
       if (!command.shares_input) log::info("waiting for {} to finish", command.program);
@@ -153,14 +158,17 @@ std::string output_of(const ProcessSpec& command, Duration time_limit) {
       std::this_thread::sleep_for(1ms);
     }
     if (text.size() > limits::input_file_bytes) {
-      throw Error("{} printed more than the limit of {} MiB", command.program,
+      throw Error(reason::limit_exceeded, "{} printed more than the limit of {} MiB", command.program,
                   limits::input_file_bytes / limits::mebibyte);
     }
   }
   const int status = child.status();
-  if (WIFSIGNALED(status)) throw Error("{} was killed by signal {}", command.program, WTERMSIG(status));
+  if (WIFSIGNALED(status))
+    throw Error(reason::cluster_access_invalid, "{} was killed by signal {}", command.program,
+                WTERMSIG(status));
   if (WEXITSTATUS(status) != 0)
-    throw Error("{} failed with exit code {}", command.program, WEXITSTATUS(status));
+    throw Error(reason::cluster_access_invalid, "{} failed with exit code {}", command.program,
+                WEXITSTATUS(status));
   return text;
 }
 

@@ -9,10 +9,7 @@
 namespace webhook_init {
 
 /// The deadline has come, or that of a ScopedTimeout.
-class TimedOut : public Error {
- public:
-  using Error::Error;
-};
+using TimedOut = ErrorOf<reason::timed_out>;
 
 /// The one time limit of a run.
 class Deadline {

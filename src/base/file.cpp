@@ -17,7 +17,7 @@ namespace {
 
 Descriptor open_to_read(const std::filesystem::path& path) {
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw Error("cannot read {}: {}", path.string(), last_system_error());
+  if (!file) throw Error(reason::file_inaccessible, "cannot read {}: {}", path.string(), last_system_error());
   return file;
 }
 
@@ -25,7 +25,7 @@ Descriptor open_to_read(const std::filesystem::path& path) {
 bool append_block(std::string& content, int descriptor, const std::string& source) {
   std::array<char, 16384> block{};
   const ssize_t length = read(descriptor, block.data(), block.size());
-  if (length < 0) throw Error("cannot read {}: {}", source, last_system_error());
+  if (length < 0) throw Error(reason::file_inaccessible, "cannot read {}: {}", source, last_system_error());
   content.append(block.data(), length);
   return length > 0;
 }
@@ -34,7 +34,8 @@ std::string read_all(int descriptor, const std::string& source) {
   std::string content;
   while (append_block(content, descriptor, source)) {
     if (content.size() > limits::input_file_bytes) {
-      throw Error("{} is larger than the limit of {} MiB; check that it is the file you meant", source,
+      throw Error(reason::limit_exceeded,
+                  "{} is larger than the limit of {} MiB; check that it is the file you meant", source,
                   limits::input_file_bytes / limits::mebibyte);
     }
   }
@@ -42,7 +43,8 @@ std::string read_all(int descriptor, const std::string& source) {
 }
 
 void check_output(bool written) {
-  if (!written) throw Error("cannot write to standard output: {}", last_system_error());
+  if (!written)
+    throw Error(reason::file_inaccessible, "cannot write to standard output: {}", last_system_error());
 }
 
 }  // namespace
@@ -64,7 +66,8 @@ LargeFile::LargeFile(const std::string& path, std::size_t limit) {
     }
     length = read(file.get(), bytes_.get() + size_, capacity - size_);
     if (length < 0)
-      throw Error("cannot read {}: {}", path == "-" ? "standard input" : path, last_system_error());
+      throw Error(reason::file_inaccessible, "cannot read {}: {}", path == "-" ? "standard input" : path,
+                  last_system_error());
   }
 }
 
@@ -106,6 +109,7 @@ bool is_wide_text(std::string_view bytes) {
 void refuse_wide_text(std::string_view bytes, std::string_view source) {
   if (!is_wide_text(bytes)) return;
   throw Error(
+      reason::file_inaccessible,
       "{} is UTF-16 or UTF-32 text; save it as UTF-8 (in PowerShell, with `Out-File -Encoding utf8` in place "
       "of `>`)",
       source);
@@ -114,7 +118,8 @@ void refuse_wide_text(std::string_view bytes, std::string_view source) {
 void count_input(std::size_t& total, std::size_t size, std::string_view source) {
   total += size;
   if (total <= limits::input_bytes) return;
-  throw Error("{} brings the input past the limit of {} MiB for all files together; name fewer files", source,
+  throw Error(reason::limit_exceeded,
+              "{} brings the input past the limit of {} MiB for all files together; name fewer files", source,
               limits::input_bytes / limits::mebibyte);
 }
 

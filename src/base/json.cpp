@@ -31,8 +31,9 @@ class ParseAllowance final : public json::memory_resource {
 const json::value* typed_at(const json::value& root, std::string_view pointer, json::kind kind) {
   const json::value* found = find_at(root, pointer);
   if (found != nullptr && found->kind() != kind) {
-    throw Error("{} has the wrong type: {} where {} is expected", pointer.empty() ? "a value" : pointer,
-                std::string_view(to_string(found->kind())), std::string_view(to_string(kind)));
+    throw Error(reason::input_invalid, "{} has the wrong type: {} where {} is expected",
+                pointer.empty() ? "a value" : pointer, std::string_view(to_string(found->kind())),
+                std::string_view(to_string(kind)));
   }
   return found;
 }
@@ -48,13 +49,14 @@ json::value parse_json(std::string_view text, std::string_view source) {
     *remaining = SIZE_MAX;
     if (!failure) return parsed;
   } catch (const std::bad_alloc&) {
-    throw Error("{} needs more memory than there is, or than the limit of {} MiB", source,
-                limits::json_memory_bytes / limits::mebibyte);
+    throw Error(reason::limit_exceeded, "{} needs more memory than there is, or than the limit of {} MiB",
+                source, limits::json_memory_bytes / limits::mebibyte);
   }
   if (failure == json::error::too_deep) {
-    throw Error("{} is nested deeper than the limit of {} levels", source, limits::json_depth);
+    throw Error(reason::limit_exceeded, "{} is nested deeper than the limit of {} levels", source,
+                limits::json_depth);
   }
-  throw Error("{} is not JSON: {}", source, failure.message());
+  throw Error(reason::input_invalid, "{} is not JSON: {}", source, failure.message());
 }
 
 const json::value* find_at(const json::value& root, std::string_view pointer) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/reason.hpp"
+#include "base/error.hpp"
 
 /// One line for each event, on standard error.
 namespace webhook_init::log {
@@ -23,7 +23,7 @@ struct Options {
 void configure(Options options);
 
 /// The whole line, with its newline.
-std::string render(Level level, std::string_view message, Reason reason = {});
+std::string render(Level level, std::string_view message, Reason reason = {}, std::string_view remedy = {});
 
 void write(Level level, Reason reason, fmt::string_view format, fmt::format_args args);
 
@@ -49,9 +49,6 @@ void warning(Reason reason, fmt::format_string<Args...> format, const Args&... a
 
 inline void warning(const Finding& finding) { warning(finding.reason, "{}", finding.message); }
 
-template <typename... Args>
-void error(fmt::format_string<Args...> format, const Args&... args) {
-  write(Level::error, {}, format, fmt::make_format_args(args...));
-}
+void error(const Error& error);
 
 }  // namespace webhook_init::log

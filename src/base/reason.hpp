@@ -8,8 +8,10 @@ namespace webhook_init {
 /// A code for programs and alerts. Messages may be reworded, but a released code never changes its meaning.
 struct Reason {
   std::string_view code;
+  /// For an Error that has no more precise one.
+  std::string_view remedy;
 
-  bool operator==(const Reason&) const = default;
+  bool operator==(const Reason& other) const { return code == other.code; }
 };
 
 /// A problem or a warning.
@@ -55,6 +57,7 @@ inline constexpr Reason bundle_untrusted{"BundleUntrusted"};
 inline constexpr Reason bundle_invalid{"BundleInvalid"};
 inline constexpr Reason bundle_expired{"BundleExpired"};
 inline constexpr Reason bundle_expiring{"BundleExpiring"};
+inline constexpr Reason revoked_ca_trusted{"RevokedCaTrusted"};
 inline constexpr Reason foreign_ca{"ForeignCa"};
 inline constexpr Reason old_key_trusted{"OldKeyTrusted"};
 inline constexpr Reason key_kept{"KeyKept"};
@@ -66,6 +69,7 @@ inline constexpr Reason target_forbidden{"TargetForbidden"};
 inline constexpr Reason target_dropped{"TargetDropped"};
 inline constexpr Reason target_empty{"TargetEmpty"};
 inline constexpr Reason no_targets{"NoTargets"};
+inline constexpr Reason service_missing{"ServiceMissing"};
 inline constexpr Reason service_in_doubt{"ServiceInDoubt"};
 inline constexpr Reason wildcard_only{"WildcardOnly"};
 inline constexpr Reason webhook_blocks_itself{"WebhookBlocksItself"};
@@ -104,6 +108,29 @@ inline constexpr Reason kubeconfig_empty{"KubeconfigEmpty"};
 inline constexpr Reason cleanup_failed{"CleanupFailed"};
 inline constexpr Reason suspicious_flag{"SuspiciousFlag"};
 inline constexpr Reason suspicious_input{"SuspiciousInput"};
+
+// Errors alone.
+inline constexpr Reason usage_invalid{"UsageInvalid", "Correct the command line; --help lists the flags"};
+inline constexpr Reason input_invalid{"InputInvalid",
+                                      "Correct the file or the object that the message names"};
+inline constexpr Reason limit_exceeded{"LimitExceeded", "Reduce what the message names"};
+inline constexpr Reason file_inaccessible{"FileInaccessible",
+                                          "Check the path, its permissions and the free space"};
+inline constexpr Reason cluster_access_invalid{"ClusterAccessInvalid",
+                                               "Correct the kubeconfig, the credentials or the proxy"};
+inline constexpr Reason connection_failed{"ConnectionFailed",
+                                          "Check the server's address and CA, and any proxy"};
+inline constexpr Reason permission_denied{"PermissionDenied", "Grant what `webhook-init rbac` prints"};
+inline constexpr Reason request_refused{"RequestRefused",
+                                        "Fix the cause that the API server gives, and run this again"};
+inline constexpr Reason timed_out{"TimedOut",
+                                  "Fix what it was waiting for, or raise --timeout, and run this again"};
+inline constexpr Reason interrupted{"Interrupted", "Run this again"};
+inline constexpr Reason issuer_invalid{"IssuerInvalid", "Correct the issuer, or its flags"};
+inline constexpr Reason not_owned{"NotOwned", "Give ours another name, or remove the other object"};
+inline constexpr Reason conversion_refused{"ConversionRefused",
+                                           "Change the manifests or the flags as the message says"};
+inline constexpr Reason internal_error{"InternalError", "Run this again, and report it if it fails again"};
 
 }  // namespace reason
 }  // namespace webhook_init

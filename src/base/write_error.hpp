@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/clock.hpp"
+#include "base/error.hpp"
 
 namespace webhook_init {
 
@@ -25,6 +26,9 @@ struct WriteError {
   std::string message;
   Duration retry_after{};
   Cause cause = Cause::other;
+  Reason reason = reason::request_refused;
+
+  Error error() const { return {reason, "{}", message}; }
 };
 
 inline void keep_worst(std::optional<WriteError>& worst, WriteError another) {

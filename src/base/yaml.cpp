@@ -26,7 +26,7 @@ bool is_utf8(std::string_view text) {
 }
 
 [[noreturn]] void refuse(const YamlSource& source, int line, std::string_view problem) {
-  throw Error("{}:{}: {}", source.name, source.first_line - 1 + line, problem);
+  throw Error(reason::input_invalid, "{}:{}: {}", source.name, source.first_line - 1 + line, problem);
 }
 
 /// yaml-cpp gives the escapes `\N` and `\_` as Latin-1, without the first of their two bytes in UTF-8.
@@ -238,6 +238,7 @@ std::vector<Event> read_events(std::string_view text, const YamlSource& source, 
   const auto is_punctuation = [](char c) { return "[{,:?&*!\"'#"sv.find(c) != std::string_view::npos; };
   if (static_cast<std::size_t>(std::ranges::count_if(text, is_punctuation)) > limits::yaml_punctuation) {
     throw Error(
+        reason::limit_exceeded,
         "{} is past the limit of {} brackets, quotes and separators; check that it is the file you meant",
         source.name, limits::yaml_punctuation);
   }

@@ -22,7 +22,8 @@ std::string string_text(std::string_view text) {
   for (std::string_view rest = text; !rest.empty();) {
     const char* start = rest.data();
     const auto code = take_character(rest);
-    if (!code) throw Error("cannot write \"{}\" as YAML: it is not UTF-8", printable(text));
+    if (!code)
+      throw Error(reason::input_invalid, "cannot write \"{}\" as YAML: it is not UTF-8", printable(text));
     if (*code == '\n') {
       quoted += "\\n";
     } else if (needs_escape(*code)) {

@@ -18,6 +18,7 @@ std::string certgen_ca_bundle(const json::value& secret, const kube::ObjectRef& 
     if (std::string pem = value_at(data, key); !pem.empty()) return pem;
   }
   throw Error(
+      reason::input_invalid,
       "{} exists, but has no CA in the key {}. Delete it so that `create` can make it, or fill it with "
       "`webhook-init run`",
       describe(object), name);

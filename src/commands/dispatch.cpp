@@ -82,10 +82,10 @@ Result without_command(const Words& words, const Machine& machine) {
 }
 
 /// The kubelet mounts this file, and `kubectl describe pod` shows what a failed container left in it.
-void fail(const std::string& message) {
-  log::error("{}", message);
+void fail(const Error& error) {
+  log::error(error);
   const Descriptor file(open("/dev/termination-log", O_WRONLY | O_TRUNC | O_CLOEXEC));
-  const std::string text = printable(message);
+  const std::string text = fmt::format("{} [{}]", printable(error.what()), error.reason().code);
   if (file && write(file.get(), text.data(), text.size()) < 0)
     log::debug("no termination message: {}", last_system_error());
 }
@@ -102,12 +102,14 @@ Exit exit_code(Words words, const Machine& machine) {
     command = &command_named(name);
     return print(execute(*command, std::move(words), machine));
   } catch (const UsageError& error) {
-    fail(fmt::format("{} (see `webhook-init {}--help`)", error.what(), command == nullptr ? "" : name + ' '));
+    fail(UsageError("{} (see `webhook-init {}--help`)", error.what(), command == nullptr ? "" : name + ' '));
     if (command == nullptr || !command->like_certgen) return Exit::wrong_usage;
+  } catch (const Error& error) {
+    fail(error);
   } catch (const std::bad_alloc&) {
-    fail("out of memory; raise the container's memory limit");
+    fail(Error(reason::limit_exceeded, "out of memory").with_remedy("Raise the container's memory limit"));
   } catch (const std::exception& error) {
-    fail(error.what());
+    fail(Error(reason::internal_error, "{}", error.what()));
   }
   return Exit::failed;
 }

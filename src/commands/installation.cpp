@@ -28,8 +28,9 @@ pki::Bundle read_ca_file(const std::string& path) {
   if (path.empty()) return {};
   pki::ParsedBundle parsed = pki::parse_bundle(read_file(path));
   if (!parsed.certificates.empty()) return std::move(parsed.certificates);
-  if (!parsed.refusal.empty()) throw Error("--ca-file {}: {}", path, parsed.refusal);
-  throw Error("--ca-file {} holds no certificate in PEM; give it the issuer's CA", path);
+  if (!parsed.refusal.empty()) throw Error(reason::input_invalid, "--ca-file {}: {}", path, parsed.refusal);
+  throw Error(reason::input_invalid, "--ca-file {} holds no certificate in PEM; give it the issuer's CA",
+              path);
 }
 
 void reject_strangers_files(const AtomicDirectory& directory, const rotation::Spec& spec) {
@@ -39,6 +40,7 @@ void reject_strangers_files(const AtomicDirectory& directory, const rotation::Sp
       rotation::why_not_overwrite_files(directory.read(names.certificate), directory.read(names.key), spec);
   if (evidence.empty()) return;
   throw Error(
+      reason::not_owned,
       "the directory {}: {}, so {} is never replaced. Name another with --cert-dir, or move the files away{}",
       spec.directory.path, evidence, names.key, spec.we_issue() ? ", or replace them with --adopt" : "");
 }
@@ -71,12 +73,14 @@ adapters::NamespaceLabels Installation::read_namespace_labels() {
 
 std::unique_ptr<rotation::Store> Installation::open_own_store() {
   if (spec_.secret) return std::make_unique<adapters::SecretStore>(client(), *spec_.secret);
-  if (!directory_) throw Error("there is neither a Secret nor a directory to store a certificate in");
+  if (!directory_)
+    throw Error(reason::internal_error,
+                "there is neither a Secret nor a directory to store a certificate in");
   return std::make_unique<adapters::DirectoryStore>(*directory_, spec_.directory.file_names);
 }
 
 std::unique_ptr<rotation::Store> Installation::open_outside_store(const std::string& ca_file) {
-  if (!spec_.secret) throw Error("this issuer needs a Secret");
+  if (!spec_.secret) throw Error(reason::internal_error, "this issuer needs a Secret");
   return std::make_unique<adapters::OutsideStore>(client(), *spec_.secret, read_ca_file(ca_file),
                                                   spec_.storage() == rotation::Storage::managed);
 }
@@ -107,7 +111,7 @@ void Installation::open(const rotation::UnknownIssuer& /*issuer*/) {
 }
 
 adapters::Targets& Installation::targets() {
-  if (!targets_) throw Error("these flags name nothing in a cluster");
+  if (!targets_) throw Error(reason::internal_error, "these flags name nothing in a cluster");
   return *targets_;
 }
 

@@ -14,7 +14,8 @@ rotation::Spec load_spec(Flags flags, const StringMap& environment, const SpecUs
                                                                : manifests::UnknownFields::pass_on;
   const manifests::Sources sources =
       paths.apply.empty() && paths.markers.empty() ? manifests::Sources() : manifests::load(paths, unknown);
-  if (use.applies && !sources.invalid_values.empty()) throw Error("{}", join(sources.invalid_values, "; "));
+  if (use.applies && !sources.invalid_values.empty())
+    throw Error(reason::input_invalid, "{}", join(sources.invalid_values, "; "));
   add_marker_defaults(flags, sources.defaults);
 
   const bool names_server =

@@ -33,6 +33,7 @@ void require_permissions(kube::Client& client, rotation::Spec spec, const rotati
   const std::vector<std::string> missing = kube::missing_rules(client, needed);
   if (missing.empty()) return;
   throw Error(
+      reason::input_invalid,
       "nothing is renewed or revoked, because RBAC lacks {} that --revoke needs: in {}. `webhook-init rbac` "
       "prints them all",
       counted(missing.size(), "rule"), join(missing, "; in "));
@@ -98,12 +99,14 @@ void reconcile_and_report(const rotation::Spec& spec, ApiConnection& connection,
 
   if (spec.revoke && outcome.replaced && outcome.replaced->trusted_until(state.stored.ca_bundle, state.now)) {
     throw Error(
+        reason::input_invalid,
         "the old certificate still verifies until {}, as the CA that signed it signs the new one too. To "
         "revoke it, replace that CA and run this again",
         format_time(outcome.replaced->leaf().validity().end));
   }
   if (outcome.spec.revoke && rotation::needs_another_ca(state)) {
     throw Error(
+        reason::input_invalid,
         "the revocation cannot finish, as the CA that signed the old certificate signs the new one too. "
         "Replace that CA and run this again, or give up by removing the annotation {} from {}",
         annotations::revocation_requested, spec.store_name());

@@ -26,10 +26,12 @@ extern "C" void leave(int signal) {
 }  // namespace
 
 void exit_on_signals(Duration timeout) {
-  stopped_line = log::render(log::Level::error, "stopped by a signal; the next run finishes what is left");
+  stopped_line = log::render(log::Level::error, "stopped by a signal; the next run finishes what is left",
+                             reason::interrupted, reason::interrupted.remedy);
   stuck_line = log::render(
       log::Level::error,
-      "timed out (--timeout) in a call that does not return, such as a read of a pipe or of standard input");
+      "timed out (--timeout) in a call that does not return, such as a read of a pipe or of standard input",
+      reason::timed_out, reason::timed_out.remedy);
   struct sigaction action {};
   action.sa_handler = leave;
   for (const int signal : {SIGTERM, SIGINT, SIGALRM}) sigaction(signal, &action, nullptr);

@@ -22,7 +22,7 @@ Probe probe(const std::string& address, const rotation::State& state, const rota
     const std::string pem = network.presented_chain(address, spec.certificate.essential_names.front(),
                                                     std::min(longest_probe, deadline.remaining()));
     const pki::Bundle presented = pki::parse_bundle(pem).certificates;
-    if (presented.empty()) throw Error("it presents no certificate");
+    if (presented.empty()) throw Error(reason::connection_failed, "it presents no certificate");
     const pki::Chain chain(presented);
     const auto problem = rotation::served_problem(chain, state, spec);
     return {address, chain, problem ? *problem + "; restart its pod" : ""};

@@ -21,7 +21,8 @@ class Uninstaller {
   void run() {
     for (const rotation::TargetId& id : manifests::removable_configurations(spec_)) remove_configuration(id);
     if (!failures_.empty()) {
-      throw Error("{}. What serves a configuration stays until it is gone; fix this and run again",
+      throw Error(reason::request_refused,
+                  "{}. What serves a configuration stays until it is gone; fix this and run again",
                   join(failures_, "; "));
     }
     attempt([&] { warn_of_callers(); });
@@ -35,7 +36,8 @@ class Uninstaller {
           remove_configuration(id);
       });
     }
-    if (!failures_.empty()) throw Error("{}. Fix this and run again", join(failures_, "; "));
+    if (!failures_.empty())
+      throw Error(reason::request_refused, "{}. Fix this and run again", join(failures_, "; "));
   }
 
  private:

@@ -169,7 +169,8 @@ void split_documents(std::string_view text, std::string_view name, std::vector<D
   const auto finish = [&] {
     if (!current.text.empty()) documents.push_back(current);
     if (documents.size() > limits::converted_documents) {
-      throw Error("{} brings the input past the limit of {} documents; convert it in parts", name,
+      throw Error(reason::limit_exceeded,
+                  "{} brings the input past the limit of {} documents; convert it in parts", name,
                   limits::converted_documents);
     }
   };

@@ -24,8 +24,8 @@ InputText::InputText(const manifests::Input& input, std::size_t limit)
     : name_(input.name()), file_(input.path, limit) {
   const std::string_view bytes = file_.bytes();
   if (bytes.size() > limit) {
-    throw Error("{} brings the input past the limit of {} MiB; convert it in parts", name_,
-                limits::converted_bytes / limits::mebibyte);
+    throw Error(reason::limit_exceeded, "{} brings the input past the limit of {} MiB; convert it in parts",
+                name_, limits::converted_bytes / limits::mebibyte);
   }
   // PowerShell's `>` writes UTF-16.
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) decoded_ = from_utf16(bytes);

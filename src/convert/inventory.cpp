@@ -22,7 +22,8 @@ void add_objects(json::array& values, const std::string& pointer, const Input& i
     if (value.is_null() || value == json::object()) continue;
     const std::string kind = string_at(value, "/kind");
     if (kind.empty())
-      throw Error("this is no Kubernetes object, as it has no kind; give convert rendered manifests alone");
+      throw Error(reason::input_invalid,
+                  "this is no Kubernetes object, as it has no kind; give convert rendered manifests alone");
     const std::string place = fmt::format("{}/{}", pointer, index);
     if (kind.ends_with("List") && !array_at(value, "/items").empty()) {
       add_objects(value.at("items").get_array(), place + "/items", input, document, objects);
@@ -109,7 +110,7 @@ std::vector<Object> Input::objects_in(std::size_t document) const {
     values = parse_document(documents[document]);
   } catch (const Error& error) {
     const bool is_template = contains(documents[document].text, "{{");
-    throw Error("{}{}", error.what(),
+    throw Error(error.reason(), "{}{}", error.what(),
                 is_template ? ". If this is a template, render it first, as with `helm template`" : "");
   }
   const YamlSource& source = documents[document].source;

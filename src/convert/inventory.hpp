@@ -37,10 +37,7 @@ std::string describe(const Object& object);
 bool is_worth_parsing(const Document& document);
 
 /// The object cannot be converted faithfully. The message names it.
-class Refusal : public Error {
- public:
-  using Error::Error;
-};
+using Refusal = ErrorOf<reason::conversion_refused>;
 
 template <typename... Args>
 [[noreturn]] void refuse(const Object& object, fmt::format_string<Args...> reason, Args&&... args) {

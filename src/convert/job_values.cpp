@@ -25,12 +25,12 @@ void check_value(const json::object& defaults, const json::key_value_pair& given
   if (usual == nullptr) {
     std::vector<std::string> keys;
     for (const auto& member : defaults) keys.push_back(path + std::string(member.key()));
-    throw Error("convert has no value {}; it takes {}", name, join(keys));
+    throw Error(reason::input_invalid, "convert has no value {}; it takes {}", name, join(keys));
   }
   const json::kind kind =
       name == "jobs.ttlSecondsAfterFinished" && given.value() != "" ? json::kind::int64 : usual->kind();
   if (given.value().kind() != kind && !given.value().is_null()) {
-    throw Error("{} has the wrong type: {} where {} is expected", name,
+    throw Error(reason::input_invalid, "{} has the wrong type: {} where {} is expected", name,
                 std::string_view(to_string(given.value().kind())), std::string_view(to_string(kind)));
   }
 }
@@ -49,7 +49,8 @@ void merge_into(json::object& values, const json::object& given, const json::val
       usual = &defaults.at(member.key());
     }
     if (holds_only_text(path) && !member.value().is_string() && !member.value().is_null())
-      throw Error("{}{} must be text; put it in quotes", path, std::string_view(member.key()));
+      throw Error(reason::input_invalid, "{}{} must be text; put it in quotes", path,
+                  std::string_view(member.key()));
     if (member.value().is_object()) {
       merge_into(object_in(values, member.key()), member.value().get_object(),
                  usual == nullptr ? defaults : *usual,

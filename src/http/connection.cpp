@@ -140,7 +140,7 @@ class Connection::Link : public std::enable_shared_from_this<Link> {
     }
     if (code.category() == asio::error::get_ssl_category()) {
       const auto problem = lasting_tls_problem(static_cast<unsigned>(code.value()));
-      if (problem) throw Error("cannot get {}: {}", stage_, *problem);
+      if (problem) throw Error(reason::connection_failed, "cannot get {}: {}", stage_, *problem);
     }
     return {reply_begun_ ? Lost::How::during_reply : Lost::How::before_reply,
             fmt::format("could not get {}: {}", stage_, explain(code))};
@@ -194,7 +194,7 @@ class Connection::Link : public std::enable_shared_from_this<Link> {
     }
     if (!failure) co_return;
     if (const auto reason = untrusted_reason(*session, name)) {
-      throw Error("the server at {} is not trusted: {}", peer.address(), *reason);
+      throw Error(reason::connection_failed, "the server at {} is not trusted: {}", peer.address(), *reason);
     }
     throw system_error(failure);
   }
@@ -224,14 +224,15 @@ class Connection::Link : public std::enable_shared_from_this<Link> {
     const std::string answer = fmt::format("the proxy {} answered {} to CONNECT {}", proxy.address(), status,
                                            route_.server.address());
     if (status >= 500 || status == 408 || status == 429) throw Refusal(answer);
-    throw Error("{}; allow that address there, or list it in NO_PROXY", answer);
+    throw Error(reason::connection_failed, "{}; allow that address there, or list it in NO_PROXY", answer);
   }
 
   awaitable<void> greet_socks5(const Peer& proxy) {
     co_await write(socks5::greeting(proxy));
     const std::string choice = co_await read_exactly(2);
     if (choice[0] != socks5::version) {
-      throw Error("the proxy {} does not speak SOCKS5; check the scheme of its URL", proxy.address());
+      throw Error(reason::connection_failed,
+                  "the proxy {} does not speak SOCKS5; check the scheme of its URL", proxy.address());
     }
     if (choice[1] == socks5::no_login) co_return;
     if (choice[1] != socks5::password_login) throw login_refused(proxy);
@@ -252,7 +253,8 @@ class Connection::Link : public std::enable_shared_from_this<Link> {
   }
 
   static Error login_refused(const Peer& proxy) {
-    return Error("the proxy {} wants a login that we lack; check USER:PASSWORD@ in its URL", proxy.address());
+    return Error(reason::connection_failed,
+                 "the proxy {} wants a login that we lack; check USER:PASSWORD@ in its URL", proxy.address());
   }
 
   /// A failure is left for the next read to find: the peer may have said why before it hung up.
@@ -339,6 +341,7 @@ class Connection::Link : public std::enable_shared_from_this<Link> {
   Error oversized(std::string_view what, std::size_t limit) const {
     const bool large = limit >= limits::mebibyte;
     return Error(
+        reason::limit_exceeded,
         "a reply from {} {} larger than the limit of {} {}; check that this is a Kubernetes API server",
         route_.describe(), what, limit / (large ? limits::mebibyte : 1024), large ? "MiB" : "KiB");
   }

@@ -21,10 +21,12 @@ bool is_word(std::string_view text) {
 
 std::string header_line(std::string_view name, std::string_view value) {
   if (!is_word(name) || name.find(':') != std::string_view::npos) {
-    throw Error("\"{}\" cannot be the name of an HTTP header", printable(name));
+    throw Error(reason::cluster_access_invalid, "\"{}\" cannot be the name of an HTTP header",
+                printable(name));
   }
   if (std::ranges::any_of(value, is_control)) {
-    throw Error("the value for the {} header holds a line break or another control character; remove it",
+    throw Error(reason::cluster_access_invalid,
+                "the value for the {} header holds a line break or another control character; remove it",
                 name);
   }
   return fmt::format("{}: {}\r\n", name, value);
@@ -39,8 +41,8 @@ std::string proxy_login_line(const Peer& proxy) {
 
 std::string request_message(const Route& route, const Request& request, const Headers& shared) {
   if (!is_word(request.method) || !is_word(request.target)) {
-    throw Error("cannot send \"{} {}\": it is not percent-encoded", printable(request.method),
-                printable(request.target));
+    throw Error(reason::cluster_access_invalid, "cannot send \"{} {}\": it is not percent-encoded",
+                printable(request.method), printable(request.target));
   }
   const std::string origin = route.forwarded() ? "http://" + route.server.authority : "";
   std::string message =
@@ -89,7 +91,9 @@ constexpr char host_name = 3;
 constexpr char ipv6_address = 4;
 
 std::string counted(const std::string& text, std::string_view what) {
-  if (text.size() > 255) throw Error("the {} is longer than the 255 bytes that SOCKS5 can carry", what);
+  if (text.size() > 255)
+    throw Error(reason::cluster_access_invalid, "the {} is longer than the 255 bytes that SOCKS5 can carry",
+                what);
   return static_cast<char>(text.size()) + text;
 }
 

@@ -21,7 +21,8 @@ class SystemNetwork final : public Network {
     Pool pool({.url = "https://" + address, .server_name = server_name, .skip_verification = true},
               timeouts_);
     auto chain = pool.presented_chain(time_limit);
-    if (const auto* failure = std::get_if<Failure>(&chain)) throw Error("{}", failure->cause);
+    if (const auto* failure = std::get_if<Failure>(&chain))
+      throw Error(reason::connection_failed, "{}", failure->cause);
     return std::get<std::string>(std::move(chain));
   }
 

@@ -59,13 +59,15 @@ std::string Route::describe() const {
 Route route_to(const Endpoint& endpoint) {
   const std::optional<Peer> server = parse_peer(endpoint.url);
   if (!server || server->scheme == Scheme::socks5) {
-    throw Error("the server's address is malformed; write it as https://HOST:PORT, an IPv6 HOST in brackets");
+    throw Error(reason::cluster_access_invalid,
+                "the server's address is malformed; write it as https://HOST:PORT, an IPv6 HOST in brackets");
   }
   Route route{*server, endpoint.server_name.empty() ? server->host : endpoint.server_name, std::nullopt};
   if (endpoint.proxy_url.empty()) return route;
   route.proxy = parse_peer(endpoint.proxy_url);
   if (!route.proxy) {
     throw Error(
+        reason::cluster_access_invalid,
         "the URL in --proxy-url, proxy-url, HTTPS_PROXY or HTTP_PROXY is malformed; write it as http://, "
         "https:// or socks5://[USER:PASSWORD@]HOST:PORT, "
         "with the user and the password percent-encoded");

@@ -62,6 +62,7 @@ void trust(SSL_CTX* context, const std::string& ca_bundle) {
   const std::vector<Owned<X509>> certificates = read_certificates(ca_bundle);
   if (certificates.empty()) {
     throw Error(
+        reason::cluster_access_invalid,
         "the cluster's certificate authority holds no PEM certificate; check certificate-authority in the "
         "kubeconfig, or the service account's ca.crt");
   }
@@ -73,15 +74,19 @@ void trust(SSL_CTX* context, const std::string& ca_bundle) {
 void identify(SSL_CTX* context, const std::string& certificate_pem, const std::string& key_pem) {
   const std::vector<Owned<X509>> chain = read_certificates(certificate_pem);
   if (chain.empty() || SSL_CTX_use_certificate(context, chain.front().get()) != 1) {
-    throw Error("the client certificate is not a usable PEM certificate; check the kubeconfig's user");
+    throw Error(reason::cluster_access_invalid,
+                "the client certificate is not a usable PEM certificate; check the kubeconfig's user");
   }
   for (std::size_t i = 1; i < chain.size(); ++i) SSL_CTX_add1_chain_cert(context, chain[i].get());
 
   const Owned<EVP_PKEY> key(
       PEM_read_bio_PrivateKey(reader_of(key_pem).get(), nullptr, no_passphrase, nullptr));
-  if (!key) throw Error("the client key is not an unencrypted PEM private key; check the kubeconfig's user");
+  if (!key)
+    throw Error(reason::cluster_access_invalid,
+                "the client key is not an unencrypted PEM private key; check the kubeconfig's user");
   if (SSL_CTX_use_PrivateKey(context, key.get()) != 1 || SSL_CTX_check_private_key(context) != 1) {
-    throw Error("the client key does not belong to the client certificate; check the kubeconfig's user");
+    throw Error(reason::cluster_access_invalid,
+                "the client key does not belong to the client certificate; check the kubeconfig's user");
   }
 }
 
@@ -116,7 +121,9 @@ TlsSession TlsContext::session_for(std::string name) const {
                             : !name.empty() && !name.starts_with('.') &&
                                   X509_VERIFY_PARAM_set1_host(rules, name.data(), name.size()) == 1 &&
                                   SSL_set_tlsext_host_name(session.get(), name.c_str()) == 1;
-  if (!accepted) throw Error("\"{}\" cannot be a TLS server name; give a DNS name or an IP address", name);
+  if (!accepted)
+    throw Error(reason::cluster_access_invalid,
+                "\"{}\" cannot be a TLS server name; give a DNS name or an IP address", name);
   return session;
 }
 

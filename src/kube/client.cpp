@@ -66,7 +66,7 @@ Response Client::read(const Request& request) {
 std::optional<json::value> Client::find(const ObjectRef& object) {
   Response response = read(get(object));
   if (response.result == Result::absent) return std::nullopt;
-  if (response.result != Result::ok) throw Error("{}", response.message);
+  if (response.result != Result::ok) throw as_error(response);
   return std::move(response.body);
 }
 
@@ -85,8 +85,8 @@ void Client::list(const ObjectRef& collection, StringMap query,
       if (query["continue"].empty()) return std::nullopt;
       count += std::max<std::size_t>(items.size(), 1);
     }
-    throw Error("the list of {} is longer than the limit of {}; narrow the selector", describe(collection),
-                limits::listed_objects);
+    throw Error(reason::limit_exceeded, "the list of {} is longer than the limit of {}; narrow the selector",
+                describe(collection), limits::listed_objects);
   });
 }
 
@@ -110,7 +110,7 @@ std::optional<WriteError> Client::write(const Request& request) {
 void Client::retry_on_conflict(const std::function<std::optional<WriteError>()>& attempt) {
   Wait wait(deadline_);
   while (const auto write_error = attempt()) {
-    if (write_error->kind != WriteError::Kind::transient) throw Error("{}", write_error->message);
+    if (write_error->kind != WriteError::Kind::transient) throw write_error->error();
     wait.pause(write_error->message, write_error->retry_after);
   }
 }

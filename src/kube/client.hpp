@@ -12,10 +12,7 @@
 namespace webhook_init::kube {
 
 /// RBAC lacks a rule.
-class Forbidden : public Error {
- public:
-  using Error::Error;
-};
+using Forbidden = ErrorOf<reason::permission_denied>;
 
 class Client {
  public:

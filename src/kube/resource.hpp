@@ -18,6 +18,7 @@ struct Resource {
 };
 
 inline constexpr Resource secrets{"", "secrets", "Secret"};
+inline constexpr Resource config_maps{"", "configmaps", "ConfigMap"};
 inline constexpr Resource services{"", "services", "Service"};
 inline constexpr Resource pods{"", "pods", "Pod"};
 inline constexpr Resource events{"", "events", "Event"};

@@ -123,11 +123,12 @@ json::value object_from(const Request& request, const std::string& body, const S
     // A deletion is answered with a Status, and a creation in a dry run has no version.
     const bool versioned = request.verb != "delete" && !has(request.http_request.target, "dryRun=");
     if (string_at(object, "/kind").empty() || (versioned && resource_version_of(object).empty())) {
-      throw Error("it is not a Kubernetes object");
+      throw Error(reason::connection_failed, "it is not a Kubernetes object");
     }
     return object;
   } catch (const Error& error) {
-    throw Error("cannot use the reply to `{} {}`: {}. Check that {} is the API server", request.verb,
+    throw Error(reason::connection_failed,
+                "cannot use the reply to `{} {}`: {}. Check that {} is the API server", request.verb,
                 describe(request.object), error.what(), server.address);
   }
 }
@@ -168,6 +169,9 @@ WriteError as_write_error(const Response& response) {
     case Result::too_large:
       return {WriteError::Kind::too_large, response.message};
     case Result::forbidden:
+      return {.kind = WriteError::Kind::refused,
+              .message = response.message,
+              .reason = reason::permission_denied};
     case Result::refused:
       return {WriteError::Kind::refused, response.message};
     case Result::ok:

@@ -43,5 +43,6 @@ std::string rbac_rule(const ObjectRef& object, std::string_view verb);
 
 /// What a reply other than `ok` means for a write.
 WriteError as_write_error(const Response& response);
+inline Error as_error(const Response& response) { return as_write_error(response).error(); }
 
 }  // namespace webhook_init::kube

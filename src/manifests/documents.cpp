@@ -18,28 +18,32 @@ std::string text_or(const json::value& object, std::string_view pointer, std::st
 void check_type(const json::value& object) {
   const std::string kind = text_or(object, "/kind", "");
   const std::string version = text_or(object, "/apiVersion", "");
-  if (kind.empty()) throw Error("it has no kind, so it is not a Kubernetes object");
+  if (kind.empty()) throw Error(reason::input_invalid, "it has no kind, so it is not a Kubernetes object");
   if (kind != mutating_kind && kind != validating_kind) {
-    throw Error("--apply takes only {} and {}; name only the files that hold those{}", mutating_kind,
-                validating_kind, kind == "Service" ? ", and let --expose create the Service" : "");
+    throw Error(reason::input_invalid, "--apply takes only {} and {}; name only the files that hold those{}",
+                mutating_kind, validating_kind,
+                kind == "Service" ? ", and let --expose create the Service" : "");
   }
   if (version == "admissionregistration.k8s.io/v1beta1") {
-    throw Error("Kubernetes 1.22 removed v1beta1; use {}, with sideEffects and admissionReviewVersions",
+    throw Error(reason::input_invalid,
+                "Kubernetes 1.22 removed v1beta1; use {}, with sideEffects and admissionReviewVersions",
                 api_version);
   }
-  if (version != api_version) throw Error("apiVersion must be {}", api_version);
+  if (version != api_version) throw Error(reason::input_invalid, "apiVersion must be {}", api_version);
 }
 
 void check_webhooks(const json::value& configuration) {
   std::set<std::string> names;
   for (const json::value& webhook : array_at(configuration, "/webhooks")) {
     const std::string name = string_at(webhook, "/name");
-    if (!names.insert(name).second) throw Error("two webhooks are named {}; rename one", name);
+    if (!names.insert(name).second)
+      throw Error(reason::input_invalid, "two webhooks are named {}; rename one", name);
     if (object_at(webhook, "/clientConfig").empty())
-      throw Error("webhook {} has no clientConfig.service or url", name);
+      throw Error(reason::input_invalid, "webhook {} has no clientConfig.service or url", name);
     if (string_at(configuration, "/kind") == validating_kind &&
         find_at(webhook, "/reinvocationPolicy") != nullptr) {
-      throw Error("webhook {} has a reinvocationPolicy, which only mutating webhooks take", name);
+      throw Error(reason::input_invalid,
+                  "webhook {} has a reinvocationPolicy, which only mutating webhooks take", name);
     }
   }
 }
@@ -53,7 +57,8 @@ json::value configuration_from(const json::value& object, const json::value* typ
     return configuration;
   } catch (const Error& failure) {
     const bool named = find_at(object, "/kind") != nullptr && find_at(object, "/metadata/name") != nullptr;
-    throw Error("{}{}: {}", place, named ? " (" + title_of(object) + ')' : "", failure.what());
+    throw Error(reason::input_invalid, "{}{}: {}", place, named ? " (" + title_of(object) + ')' : "",
+                failure.what());
   }
 }
 
@@ -66,7 +71,7 @@ void collect(const json::value& object, const json::value* typed, const std::str
   }
   const json::value* items = find_at(object, "/items");
   if (!object.get_object().contains("items") || (items != nullptr && !items->is_array())) {
-    throw Error("{}: a {} needs a list named items", place, kind);
+    throw Error(reason::input_invalid, "{}: a {} needs a list named items", place, kind);
   }
   std::size_t number = 0;
   for (json::value item : array_at(object, "/items")) {

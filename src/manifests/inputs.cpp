@@ -34,7 +34,8 @@ bool is_go_directory(const fs::path& name) {
 
 void check_count(std::size_t count, const std::string& path) {
   if (count <= limits::input_files) return;
-  throw Error("{} brings the input past the limit of {} files; name a narrower directory", path,
+  throw Error(reason::limit_exceeded,
+              "{} brings the input past the limit of {} files; name a narrower directory", path,
               limits::input_files);
 }
 
@@ -58,7 +59,9 @@ std::vector<Input> inputs_of(const std::vector<std::string>& paths, Filter filte
     if (seen.insert(fs::absolute(path).lexically_normal()).second) inputs.push_back({path, from_directory});
   };
   for (const std::string& path : paths) {
-    if (path.empty()) throw Error("a path is empty; name a file, a directory, or - for standard input");
+    if (path.empty())
+      throw Error(reason::input_invalid,
+                  "a path is empty; name a file, a directory, or - for standard input");
     try {
       if (path != "-" && fs::is_directory(path)) {
         for (const std::string& file : files_in(path, filter)) add(file, true);
@@ -66,7 +69,7 @@ std::vector<Input> inputs_of(const std::vector<std::string>& paths, Filter filte
         add(path, false);
       }
     } catch (const fs::filesystem_error& failure) {
-      throw Error("cannot read all of {}: {}", path, failure.code().message());
+      throw Error(reason::input_invalid, "cannot read all of {}: {}", path, failure.code().message());
     }
     check_count(inputs.size(), path);
   }

@@ -11,6 +11,10 @@ kube::ObjectRef object_of(const rotation::TargetId& id) {
 
 kube::ObjectRef secret_ref(const rotation::NamespacedName& id) { return {kube::secrets, id.ns, id.name}; }
 
+kube::ObjectRef revocations_ref(const std::string& ns) {
+  return {kube::config_maps, ns, std::string(rotation::revocations_name)};
+}
+
 kube::ObjectRef named_in(const kube::Resource& resource, const json::value& manifest) {
   return {resource, string_at(manifest, "/metadata/namespace"), string_at(manifest, "/metadata/name")};
 }

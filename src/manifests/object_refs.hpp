@@ -10,6 +10,8 @@ namespace webhook_init::manifests {
 
 kube::ObjectRef object_of(const rotation::TargetId& id);
 kube::ObjectRef secret_ref(const rotation::NamespacedName& id);
+/// The ConfigMap that lists the revoked CAs of the Secrets in this namespace.
+kube::ObjectRef revocations_ref(const std::string& ns);
 kube::ObjectRef named_in(const kube::Resource& resource, const json::value& manifest);
 
 /// Those of --restart.

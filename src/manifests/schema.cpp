@@ -89,7 +89,7 @@ json::value conform_object(const json::value& value, const json::value* typed, s
                            const std::string& path);
 
 json::value conform_text(const json::value& value, const std::string& path) {
-  if (!value.is_string()) throw Error("{} must be a string", path);
+  if (!value.is_string()) throw Error(reason::input_invalid, "{} must be a string", path);
   return value;
 }
 
@@ -98,19 +98,19 @@ json::value conform_number(const json::value& value, const std::string& path) {
   std::int32_t result = 0;
   const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), result);
   if (failure != std::errc{} || end != digits.data() + digits.size()) {
-    throw Error("{} must be a whole number", path);
+    throw Error(reason::input_invalid, "{} must be a whole number", path);
   }
   return result;
 }
 
 json::value conform_flag(const json::value& value, const std::string& path) {
   const std::string word = value.is_string() ? lower(value.get_string()) : std::string();
-  if (word != "true" && word != "false") throw Error("{} must be true or false", path);
+  if (word != "true" && word != "false") throw Error(reason::input_invalid, "{} must be true or false", path);
   return word == "true";
 }
 
 json::value conform_text_map(const json::value& value, const std::string& path) {
-  if (!value.is_object()) throw Error("{} must be a map", path);
+  if (!value.is_object()) throw Error(reason::input_invalid, "{} must be a map", path);
   json::object result;
   for (const auto& [key, item] : value.get_object()) {
     // kubectl's record of an earlier apply, caBundle and all.
@@ -122,7 +122,7 @@ json::value conform_text_map(const json::value& value, const std::string& path) 
 
 json::value conform_list(const json::value& value, const json::value* typed, const Field& field,
                          const std::string& path) {
-  if (!value.is_array()) throw Error("{} must be a list", path);
+  if (!value.is_array()) throw Error(reason::input_invalid, "{} must be a list", path);
   json::array result;
   for (const json::value& item : value.get_array()) {
     const std::string item_path = fmt::format("{}[{}]", path, result.size());
@@ -159,7 +159,7 @@ json::value conform(const json::value& value, const json::value* typed, const Fi
 
 json::value conform_object(const json::value& value, const json::value* typed, std::span<const Field> fields,
                            const std::string& path) {
-  if (!value.is_object()) throw Error("{} must be a map", path);
+  if (!value.is_object()) throw Error(reason::input_invalid, "{} must be a map", path);
   const std::string prefix = path.empty() ? path : path + '.';
   json::object result;
   for (const auto& member : value.get_object()) {
@@ -168,7 +168,8 @@ json::value conform_object(const json::value& value, const json::value* typed, s
     const json::value* typed_member = typed == nullptr ? nullptr : typed->as_object().if_contains(name);
     if (field == fields.end()) {
       if (typed == nullptr || !path.starts_with("webhooks["))
-        throw Error("unknown field {}{}; check its spelling and nesting", prefix, name);
+        throw Error(reason::input_invalid, "unknown field {}{}; check its spelling and nesting", prefix,
+                    name);
       result[name] = *typed_member;
     } else if (!member.value().is_null() && field->shape != dropped) {
       result[name] = conform(member.value(), typed_member, *field, prefix + name);
@@ -177,7 +178,8 @@ json::value conform_object(const json::value& value, const json::value* typed, s
   for (const Field& field : fields) {
     if (field.shape != required_text) continue;
     const json::value* found = result.if_contains(field.name);
-    if (found == nullptr || found->get_string().empty()) throw Error("{}{} is missing", prefix, field.name);
+    if (found == nullptr || found->get_string().empty())
+      throw Error(reason::input_invalid, "{}{} is missing", prefix, field.name);
   }
   return result;
 }
@@ -235,7 +237,8 @@ void check_rule(const json::value& rule, InvalidValues& invalid_values) {
 }  // namespace
 
 json::value conform_configuration(const json::value& configuration, const json::value* typed) {
-  if (find_at(configuration, "/metadata") == nullptr) throw Error("metadata.name is missing");
+  if (find_at(configuration, "/metadata") == nullptr)
+    throw Error(reason::input_invalid, "metadata.name is missing");
   return conform_object(configuration, typed, configuration_fields, "");
 }
 

@@ -36,7 +36,8 @@ void load_manifests(const std::vector<std::string>& paths, UnknownFields unknown
     for (json::value& configuration : read_configurations(input.bytes(), input.name(), totals, unknown)) {
       const std::string title = title_of(configuration);
       if (const auto [origin, first] = origins.emplace(title, input.name()); !first) {
-        throw Error("{}: {} is already in {}; remove or rename one", input.name(), title, origin->second);
+        throw Error(reason::input_invalid, "{}: {} is already in {}; remove or rename one", input.name(),
+                    title, origin->second);
       }
       for (const json::value& webhook : array_at(configuration, "/webhooks")) {
         for (const std::string& invalid_value : invalid_values_of(webhook)) {
@@ -55,13 +56,15 @@ Sources load(const Paths& paths, UnknownFields unknown) {
   Sources sources = load_markers(paths.markers);
   if (!paths.markers.empty() && sources.configurations.empty() &&
       (paths.apply.empty() || !sources.defaults.port)) {
-    throw Error("no usable `// +kubebuilder:webhook:` marker describes a webhook in {}; check --markers",
+    throw Error(reason::input_invalid,
+                "no usable `// +kubebuilder:webhook:` marker describes a webhook in {}; check --markers",
                 join(paths.markers));
   }
   const std::size_t from_markers = sources.configurations.size();
   load_manifests(paths.apply, unknown, sources);
   if (!paths.apply.empty() && sources.configurations.size() == from_markers) {
     throw Error(
+        reason::input_invalid,
         "there is no webhook configuration in {}; --apply takes files, or a directory of .yaml, .yml and "
         ".json files",
         join(paths.apply));

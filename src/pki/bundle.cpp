@@ -12,7 +12,8 @@ namespace {
 ParsedBundle decode(std::string_view text) {
   const std::vector<PemBlock> blocks = read_pem(text);
   if (blocks.size() > limits::parsed_certificates) {
-    throw Error("a bundle holds {} PEM blocks, over the limit of {}; remove those that nothing needs",
+    throw Error(reason::limit_exceeded,
+                "a bundle holds {} PEM blocks, over the limit of {}; remove those that nothing needs",
                 blocks.size(), limits::parsed_certificates);
   }
   ParsedBundle parsed{.damaged = blocks.empty() && !text.empty()};

@@ -95,9 +95,11 @@ Authority Authority::from(const KeyPair& signer, const Bundle& roots, Time now) 
     if (issuer == rest.end()) break;
     path.push_back(*issuer);
   }
-  if (const std::string why = objection_to_cas(path); !why.empty()) throw Error("{}", why);
+  if (const std::string why = objection_to_cas(path); !why.empty())
+    throw Error(reason::issuer_invalid, "{}", why);
   for (const Certificate& link : path) {
-    if (const std::string why = link.why_outdated(now); !why.empty()) throw Error("{}", why);
+    if (const std::string why = link.why_outdated(now); !why.empty())
+      throw Error(reason::issuer_invalid, "{}", why);
   }
   return {.signer = {Chain(path), signer.key}, .root_ca = path.back()};
 }

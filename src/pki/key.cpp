@@ -40,7 +40,8 @@ Key Key::parse(std::string_view text, const EVP_PKEY* certified) {
   for (const PemBlock& block : read_pem(text)) {
     if (!block.label.ends_with("PRIVATE KEY")) continue;
     if (block.has_headers || block.label.starts_with("ENCRYPTED")) {
-      throw Error("is encrypted; store it without a passphrase (openssl pkey -in KEY)");
+      throw Error(reason::input_invalid,
+                  "is encrypted; store it without a passphrase (openssl pkey -in KEY)");
     }
     const auto* der = reinterpret_cast<const unsigned char*>(block.der.data());
     // Given the type, OpenSSL tries one decoder and not dozens.
@@ -48,11 +49,12 @@ Key Key::parse(std::string_view text, const EVP_PKEY* certified) {
     Key key(d2i_PrivateKey(type, nullptr, &der, static_cast<long>(block.der.size())));
     const bool matches = key.get() != nullptr && EVP_PKEY_eq(certified, key.get()) == 1;
     ERR_clear_error();
-    if (!matches) throw Error("does not match the certificate (in a chain, the first one)");
+    if (!matches)
+      throw Error(reason::input_invalid, "does not match the certificate (in a chain, the first one)");
     key.pem_ = write_pem(block.label, block.der);
     return key;
   }
-  throw Error("is not a private key in PEM (PKCS#8, PKCS#1 or SEC1)");
+  throw Error(reason::input_invalid, "is not a private key in PEM (PKCS#8, PKCS#1 or SEC1)");
 }
 
 std::string Key::traditional_pem() const {

@@ -10,7 +10,8 @@
 namespace webhook_init::pki {
 
 void require(bool succeeded, std::string_view action) {
-  if (!succeeded) throw Error("cannot {}: OpenSSL error {:08X}", action, ERR_peek_last_error());
+  if (!succeeded)
+    throw Error(reason::internal_error, "cannot {}: OpenSSL error {:08X}", action, ERR_peek_last_error());
 }
 
 Owned<BIO, BIO_free> new_buffer() { return Owned<BIO, BIO_free>(BIO_new(BIO_s_mem())); }

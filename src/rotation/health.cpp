@@ -147,7 +147,8 @@ void assess_cas(const State& state, const Spec& spec, Health& health) {
 Health assess(const State& state, const Spec& spec) {
   reject_off_limits(state, spec);
   for (const Target& target : state.targets) {
-    if (!target.error.empty() && target.client_configs.empty()) throw Error("{}", target.error);
+    if (!target.error.empty() && target.client_configs.empty())
+      throw Error(reason::input_invalid, "{}", target.error);
   }
   Health health;
   assess_store(state, spec, health);

@@ -30,6 +30,7 @@ void check_bound(const ClientConfigRef& ref, const pki::Bundle& bundle, const Sp
   if (will_shrink || bundle.size() <= std::max(limits::bundle_certificates, ref.config->bundle.size()))
     return;
   throw Error(
+      reason::limit_exceeded,
       "the caBundle of {} would hold more than the limit of {} certificates; `refresh --force --revoke` "
       "removes the older ones",
       describe(ref), limits::bundle_certificates);

@@ -10,6 +10,7 @@ sources = files(
   'renewal.cpp',
   'requests.cpp',
   'revocation.cpp',
+  'revocation_list.cpp',
   'spec.cpp',
   'step.cpp',
   'stored_spec.cpp',

@@ -39,6 +39,7 @@ void require_our_secret(const PodState& pod_template, const Spec& spec) {
   const auto& secrets = pod_template.secrets;
   if (secrets.contains(spec.secret_id())) return;
   throw Error(
+      reason::input_invalid,
       "{} does not take its certificate from {}: its pod template {}. Restarting it would not prove that no "
       "pod needs an older CA, so nothing is revoked. Check --secret and --restart. If its pods do get that "
       "Secret, restart them first, and then run --revoke without --restart",
@@ -51,6 +52,7 @@ void reject_other_secret(const PodState& pod_template, const State& state, const
   const std::string other = other_revoked_secret(pod_template, state, spec);
   if (other.empty()) return;
   throw Error(
+      reason::input_invalid,
       "{} also uses Secret {}, whose CA --revoke would remove, so nothing is revoked. Check --secret. If the "
       "webhook has moved to {}, take the old Secret out of the pod template first",
       pod_template.name, other, spec.store_name());
@@ -63,6 +65,7 @@ void reject_dependent_pod(const PodState& pod, const State& state, const Spec& s
       has_older_certificate ? spec.secret_id() : other_revoked_secret(pod, state, spec);
   if (secret.empty()) return;
   throw Error(
+      reason::input_invalid,
       "{} takes a certificate from Secret {} and may need a CA that --revoke would remove, but --restart "
       "does not name its workload, so nothing is revoked. Add that workload to --restart, or delete the pod",
       pod.name, secret);

@@ -47,7 +47,7 @@ std::string unmatched_selector(const State& state, const Spec& spec) {
 void reject_off_limits(const State& state, const Spec& spec) {
   const SecretOwnership found = secret_ownership(state, spec);
   if (!found.forbids_any_use()) return;
-  throw Error("{}: {}, so it is never written. {}", spec.store_name(), found.evidence,
+  throw Error(reason::input_invalid, "{}: {}, so it is never written. {}", spec.store_name(), found.evidence,
               found.ownership == Ownership::newer_format ? "Use the release that wrote it" : other_ways);
 }
 
@@ -55,6 +55,7 @@ void reject_strangers_secret(const State& state, const Spec& spec) {
   const std::string evidence = why_not_for_cert_manager(state, spec);
   if (evidence.empty()) return;
   throw Error(
+      reason::input_invalid,
       "{}: {}, and cert-manager would replace its key. Name another Secret with --secret, or use this one as "
       "it is with --issuer external",
       spec.store_name(), evidence);
@@ -120,18 +121,19 @@ std::vector<Finding> doubtful_targets(const State& state, const Spec& spec) {
 
 void reject_bad_targets(const State& state, const Spec& spec, const pki::Names& earlier_names) {
   for (const Target& target : state.targets) {
-    if (!target.error.empty()) throw Error("{}", target.error);
+    if (!target.error.empty()) throw Error(reason::input_invalid, "{}", target.error);
     if (const ClientConfig* config = displaced_stranger(target, earlier_names)) {
       throw Error(
+          reason::input_invalid,
           "{}: it belongs to {}, so it is left alone. Give ours another name with --name-prefix, or add "
           "--host {} once if that was your own address",
           describe(target.id), config->address, config->host);
     }
   }
   if (const auto complaints = misdirected(state, spec); !complaints.empty())
-    throw Error("{}", complaints.front());
+    throw Error(reason::input_invalid, "{}", complaints.front());
   if (const auto doubts = doubtful_targets(state, spec); !doubts.empty())
-    throw Error("{}", doubts.front().message);
+    throw Error(reason::input_invalid, "{}", doubts.front().message);
 }
 
 std::vector<std::string> missing(const State& state, const Spec& spec) {

@@ -186,13 +186,13 @@ class Run {
 
   void pause(const std::string& awaited, Duration at_least = {}, const TargetIds& targets = {}) {
     if (wait_.length() + at_least >= optional_wait_ && may_fall_back())
-      throw Error("still waiting for {}", awaited);
+      throw Error(reason::input_invalid, "still waiting for {}", awaited);
     wait_.pause(awaited, at_least);
     if (!try_to_read_only(targets)) read_all();
   }
 
   void recover(const WriteError& write_error, const TargetIds& unwritten = {}) {
-    if (write_error.kind != WriteError::Kind::transient) throw Error("{}", write_error.message);
+    if (write_error.kind != WriteError::Kind::transient) throw write_error.error();
     pause(write_error.message, write_error.retry_after, unwritten);
   }
 
@@ -266,7 +266,8 @@ class Run {
 
   void take(const WaitForPropagation& step) {
     if (spec_.settle >= deadline_.remaining()) {
-      throw Error("--timeout leaves no time to wait --settle {} for the API servers to see the new bundle",
+      throw Error(reason::input_invalid,
+                  "--timeout leaves no time to wait --settle {} for the API servers to see the new bundle",
                   format_duration(spec_.settle));
     }
     log::info("waiting {} (--settle) for the API servers to see the new bundle",

@@ -147,6 +147,7 @@ std::optional<Time> renewal_time(const pki::Chain& chain, const State& state, co
 void reject_endless_renewal(const State& state, const Spec& spec) {
   if (!spec.we_issue() || spec.certificate.renew_before < lifetime(state, spec)) return;
   throw Error(
+      reason::input_invalid,
       "--renew-before must be shorter than the stored certificate's lifetime of {}, or every run would "
       "renew. Shorten it, or give a longer --validity",
       format_duration(lifetime(state, spec)));

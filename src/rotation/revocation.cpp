@@ -32,6 +32,7 @@ void reject_unnamed_services(const State& state, const Spec& spec) {
     };
     if (ref.requested || std::ranges::none_of(leaving, is_doubtful)) continue;
     throw Error(
+        reason::input_invalid,
         "--revoke would also remove a CA from {}, which points at {}. No flag names that, and {} may be a "
         "copy of the Secret that its pods use, so nothing is revoked. If it is this webhook's, name it with "
         "--service or --host. If it is not, delete this Secret and run this again",
@@ -125,6 +126,7 @@ void reject_unproven_revocation(const State& state, const Spec& spec) {
       continue;
     }
     throw Error(
+        reason::input_invalid,
         "--revoke would cut off the pods that use Secret {}, whose CA the targets trust too, so nothing is "
         "revoked. Check --secret. If the webhook has moved to {}, add --restart to prove that, or --adopt to "
         "give your word for it",

@@ -78,6 +78,9 @@ inline const KeyNames certgen_key_names{"cert", "key", "ca"};
 inline constexpr std::string_view next_certificate = "next.crt";
 inline constexpr std::string_view next_key = "next.key";
 
+/// Of the ConfigMap, beside the Secret, that lists the revoked CAs.
+inline constexpr std::string_view revocations_name = "webhook-init-revocations";
+
 struct SecretSpec {
   NamespacedName id;
   /// An empty name means whichever the Secret uses.

@@ -120,7 +120,7 @@ class Rules {
     const std::string finding =
         "it is a backup from before a revocation, as every caBundle holds a later CA instead";
     if (const auto obstacle = write_obstacle(state_, spec_))
-      throw Error("{}: {}, but {}", spec_.store_name(), finding, *obstacle);
+      throw Error(reason::input_invalid, "{}: {}, but {}", spec_.store_name(), finding, *obstacle);
     Save save{.stored = stored_,
               .summary = {fmt::format("dropped {}: {}", counted(revoked_.size(), "revoked CA"), finding)},
               .reason = reason::certificate_revoked};
@@ -147,7 +147,9 @@ class Rules {
 
   std::optional<Step> check_flags() const {
     reject_bad_targets(state_, spec_, progress_.first_names);
-    if (is_foreign()) throw Error("{}: {}", spec_.store_name(), write_obstacle(state_, spec_).value_or(""));
+    if (is_foreign())
+      throw Error(reason::input_invalid, "{}: {}", spec_.store_name(),
+                  write_obstacle(state_, spec_).value_or(""));
     if (state_.issuer.needs_request) reject_strangers_secret(state_, spec_);
     reject_endless_renewal(state_, spec_);
     reject_unproven_revocation(state_, spec_);
@@ -156,12 +158,13 @@ class Rules {
         reason_ || revokes || !stored_.next.empty() ? write_obstacle(state_, spec_) : std::nullopt;
     if (!obstacle && reason_ && std::holds_alternative<UnknownIssuer>(spec_.issuer)) {
       throw Error(
+          reason::input_invalid,
           "{}: {}, but the Secret does not show who issued it, so it is not renewed. Give --issuer and that "
           "issuer's flags",
           spec_.store_name(), reason_->message);
     }
     if (!obstacle) return {};
-    throw Error("{}: {}, but {}", spec_.store_name(),
+    throw Error(reason::input_invalid, "{}: {}, but {}", spec_.store_name(),
                 reason_   ? reason_->message
                 : revokes ? "--revoke has a CA to remove"
                           : "a renewal is unfinished",
@@ -175,12 +178,12 @@ class Rules {
   }
 
   std::optional<Step> check_issuer() const {
-    if (!state_.issuer.error.empty()) throw Error("{}", state_.issuer.error);
+    if (!state_.issuer.error.empty()) throw Error(reason::input_invalid, "{}", state_.issuer.error);
     const auto found = spec_.storage() == Storage::external && !stored_.current.empty()
                            ? outside_invalid_reason()
                            : std::nullopt;
     if (!found) return {};
-    throw Error("{}: {}. {}", spec_.store_name(), found->message,
+    throw Error(reason::input_invalid, "{}: {}. {}", spec_.store_name(), found->message,
                 stored_.current.key && stored_.ca_bundle.empty() && stored_.unreadable_ca.empty()
                     ? "Add the CA to the Secret as ca.crt, or pass --ca-file"
                     : "Fix it where it is issued: --issuer external only reads it");
@@ -228,7 +231,8 @@ class Rules {
     // Even a shrinking keeps what a target calls: it would fail, and would never lose the revoked CA.
     for (const ClientConfigRef& ref : ours_) pki::add_names(names, {ref.config->host});
     if (names.size() > limits::names) {
-      throw Error("{} would have over {} names; `refresh --force --revoke` drops those no longer asked for",
+      throw Error(reason::input_invalid,
+                  "{} would have over {} names; `refresh --force --revoke` drops those no longer asked for",
                   spec_.store_name(), limits::names);
     }
     const auto in_use = [&](const ClientConfigRef& ref) { return is_in_use(ref, state_.now); };
@@ -426,18 +430,19 @@ Progress begin(const State& state, const Spec& spec) {
 Save with_issued(const State& state, const Spec& spec, const Issue& issue, const pki::Issued& issued) {
   const pki::Chain& chain = issued.key_pair.chain;
   if (!chain.trusted_until({issued.root_ca}, state.now)) {
-    throw Error("a certificate from {} for {} does not verify: {}", issued.root_ca.subject(),
-                join(issue.request.names), chain.why_untrusted({issued.root_ca}, state.now));
+    throw Error(reason::input_invalid, "a certificate from {} for {} does not verify: {}",
+                issued.root_ca.subject(), join(issue.request.names),
+                chain.why_untrusted({issued.root_ca}, state.now));
   }
   Save save = pruned(state, spec);
   SecretState& stored = save.stored;
   if (spec.storage() == Storage::directory) stored.ca_bundle.clear();
   if (!pki::contains(stored.ca_bundle, issued.root_ca)) {
     if (stored.ca_bundle.size() >= limits::stored_cas && !spec.revoke) {
-      throw Error(
-          "cannot renew ({}): {} already holds the limit of {} unexpired CAs; `refresh --force "
-          "--revoke` removes the older ones",
-          issue.cause.message, spec.store_name(), limits::stored_cas);
+      throw Error(reason::input_invalid,
+                  "cannot renew ({}): {} already holds the limit of {} unexpired CAs; `refresh --force "
+                  "--revoke` removes the older ones",
+                  issue.cause.message, spec.store_name(), limits::stored_cas);
     }
     stored.ca_bundle.push_back(issued.root_ca);
   }

@@ -30,6 +30,7 @@ Spec completed_from_secret(Spec spec, const SecretState& stored, bool has_issuer
   const pki::ParsedKeyPair& pair = stored.next.chain ? stored.next : stored.current;
   const auto refusal = [&](std::string_view what) {
     return Error(
+        reason::input_invalid,
         "{} {}, so it cannot stand in for the other flags. Check --secret and --namespace, or give --service "
         "and the targets",
         spec.store_name(), what);
@@ -53,6 +54,7 @@ Spec completed_from_secret(Spec spec, const SecretState& stored, bool has_issuer
   if (!has_issuer_flag && spec.we_issue() && !self_signed) spec.issuer = UnknownIssuer{};
   if (spec.force && !spec.we_issue())
     throw Error(
+        reason::input_invalid,
         "{} is not webhook-init's to renew. Renew it at its issuer, or give --issuer, --service and the "
         "targets",
         spec.store_name());

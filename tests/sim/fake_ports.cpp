@@ -63,7 +63,7 @@ std::optional<WriteError> SecretStore::write(rotation::SecretState& stored) {
         if (model.encodes_secrets) adapters::remember_write(last_, stored, patch);
         last_.stored = stored;
       });
-  if (process_.role.dies_after_slow_write) throw Error("killed");
+  if (process_.role.dies_after_slow_write) throw Error(reason::internal_error, "killed");
   if (!write_error && changes_data) stored.changed_at = process_.now();
   return write_error;
 }
@@ -94,7 +94,8 @@ std::vector<rotation::Target> Targets::read(const rotation::TargetIds& known_tar
   if (sim_.mutation == Mutation::secret_read_first && store_ != nullptr) store_->fetch();
   std::vector<rotation::Target> state;
   if (role.forbidden_target) {
-    if (sim_.mutation == Mutation::targets_before_repair) throw Error("{}", target_failure);
+    if (sim_.mutation == Mutation::targets_before_repair)
+      throw Error(reason::internal_error, "{}", target_failure);
     state.push_back({.id = {rotation::Kind::apiservice, "forbidden"},
                      .presence = rotation::Presence::forbidden,
                      .error = std::string(target_failure)});
@@ -151,7 +152,7 @@ void Targets::apply(const rotation::Change& change, rotation::Target& live) {
 }
 
 rotation::IssuerStatus Issuer::read(Time /*now*/) {
-  if (process_.role.broken_issuer) throw Error("{}", issuer_failure);
+  if (process_.role.broken_issuer) throw Error(reason::internal_error, "{}", issuer_failure);
   return {};
 }
 

@@ -26,7 +26,7 @@ auto lifetime(const pki::Certificate& leaf) { return leaf.validity().end - leaf.
 
 void Judge::fail(std::string promise) {
   if (!violation_.empty()) return;
-  log::error("{}", promise);
+  log::info("broken: {}", promise);
   violation_ = std::move(promise);
 }
 

@@ -69,7 +69,8 @@ std::string CertManager::check_ready(const kube::ObjectRef& object, const json::
   const std::string task = failed_task(object, live);
   if (task.empty()) return awaited;
   if (!awaited.empty()) {
-    if (is_for_present_spec(condition(live, "Issuing"), live)) throw Error("cert-manager failed to {}", task);
+    if (is_for_present_spec(condition(live, "Issuing"), live))
+      throw Error(reason::issuer_invalid, "cert-manager failed to {}", task);
     // New names end cert-manager's back-off, and a new key type does not; only waiting tells them apart.
     return fmt::format("{}; earlier, cert-manager failed to {}", awaited, task);
   }
@@ -149,7 +150,7 @@ rotation::IssuerStatus CertManager::read(Time /*now*/) {
 }
 
 pki::Issued CertManager::issue(const pki::Request& /*request*/) {
-  throw Error("only cert-manager issues for {}", spec_.store_name());
+  throw Error(reason::issuer_invalid, "only cert-manager issues for {}", spec_.store_name());
 }
 
 }  // namespace webhook_init::adapters

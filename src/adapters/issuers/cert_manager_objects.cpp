@@ -135,7 +135,8 @@ json::object object_spec(const rotation::Spec& spec, const kube::ObjectRef& obje
 
 json::array amendments(const rotation::Spec& spec, const json::value& live, Amending scope) {
   if (const std::string secret = string_at(live, "/spec/secretName"); secret != certificate_name(spec)) {
-    throw Error("it fills Secret {}, so it is left alone. Name another with --secret", secret);
+    throw Error(reason::not_owned, "it fills Secret {}, so it is left alone. Name another with --secret",
+                secret);
   }
   pki::Names names = strings_at(live, "/spec/dnsNames");
   pki::add_names(names, strings_at(live, "/spec/ipAddresses"));
@@ -146,6 +147,7 @@ json::array amendments(const rotation::Spec& spec, const json::value& live, Amen
     const auto missing = std::ranges::find_if(spec.certificate.names, lacks(names));
     if (missing == spec.certificate.names.end()) return {};
     throw Error(
+        reason::not_owned,
         "it lacks the name {}, and is someone else's, so it is left alone. Add the name there, read its "
         "Secret with --issuer external, or name another with --secret",
         *missing);

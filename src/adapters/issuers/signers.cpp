@@ -15,7 +15,7 @@ std::optional<pki::Authority> authority_in(const StringMap& data, Time now) {
   if (pair.empty() && roots.empty()) return std::nullopt;
   const auto signer = pair.key_pair();
   if (!signer) {
-    throw Error("{}. It needs the CA's certificate in tls.crt and its key in tls.key",
+    throw Error(reason::issuer_invalid, "{}. It needs the CA's certificate in tls.crt and its key in tls.key",
                 pair.empty() ? "it has no key" : pair.problem);
   }
   return pki::Authority::from(*signer, roots, now);
@@ -32,7 +32,7 @@ rotation::IssuerStatus CaSigner::read(Time now) {
 }
 
 pki::Issued CaSigner::issue(const pki::Request& request) {
-  if (!authority_) throw Error("{} holds no CA", describe(secret_));
+  if (!authority_) throw Error(reason::issuer_invalid, "{} holds no CA", describe(secret_));
   return pki::issue(request, *authority_);
 }
 

@@ -18,7 +18,7 @@ class NoIssuer final : public rotation::Issuer {
  public:
   rotation::IssuerStatus read(Time /*now*/) override { return {}; }
   pki::Issued issue(const pki::Request& /*request*/) override {
-    throw Error("there is no issuer to renew the certificate; give --issuer");
+    throw Error(reason::issuer_invalid, "there is no issuer to renew the certificate; give --issuer");
   }
 };
 

@@ -59,7 +59,9 @@ rotation::PodState Pods::state_of(const json::value& pod, std::string name) cons
 
 json::value Pods::read_workload(const kube::ObjectRef& object) const {
   auto workload = client_.find(object);
-  if (!workload) throw Error("{} does not exist; check --restart and --namespace", describe(object));
+  if (!workload)
+    throw Error(reason::input_invalid, "{} does not exist; check --restart and --namespace",
+                describe(object));
   return std::move(*workload);
 }
 

@@ -43,12 +43,13 @@ bool is_observed(const json::value& workload) {
 }  // namespace
 
 void check_rollable(const json::value& workload) {
-  if (flag_at(workload, "/spec/paused")) throw Error("it is paused; resume it with `kubectl rollout resume`");
+  if (flag_at(workload, "/spec/paused"))
+    throw Error(reason::input_invalid, "it is paused; resume it with `kubectl rollout resume`");
   if (string_at(workload, "/spec/updateStrategy/type") == "OnDelete" ||
       count(workload, "/spec/updateStrategy/rollingUpdate/partition") > 0) {
-    throw Error(
-        "its updateStrategy leaves old pods running; use a RollingUpdate with no partition, or drop "
-        "--restart and delete the pods yourself");
+    throw Error(reason::input_invalid,
+                "its updateStrategy leaves old pods running; use a RollingUpdate with no partition, or drop "
+                "--restart and delete the pods yourself");
   }
 }
 
@@ -56,7 +57,8 @@ std::optional<std::string> why_unfinished(const kube::ObjectRef& object, const j
   if (!is_observed(workload)) return "its controller has not seen the change";
   for (const json::value& condition : array_at(workload, "/status/conditions")) {
     if (string_at(condition, "/reason") == "ProgressDeadlineExceeded") {
-      throw Error("its rollout has stalled ({}); the old trust stays. Fix the new pods and run again",
+      throw Error(reason::input_invalid,
+                  "its rollout has stalled ({}); the old trust stays. Fix the new pods and run again",
                   string_at(condition, "/message"));
     }
   }

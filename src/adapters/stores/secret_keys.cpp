@@ -154,7 +154,8 @@ void refuse_crossed_names(const StringMap& data, const rotation::KeyNames& named
       const Copies& theirs = found.*other.copies;
       const bool shared = name != theirs.source && (found.*part.copies).all.contains(name);
       if (other.name == part.name || !theirs.all.contains(name) || shared) continue;
-      throw Error("{} names {}, which holds {}. Give another name, or omit {} to keep the Secret's own",
+      throw Error(reason::input_invalid,
+                  "{} names {}, which holds {}. Give another name, or omit {} to keep the Secret's own",
                   part.flag, name, other.description, part.flag);
     }
   }

@@ -40,9 +40,9 @@ rotation::SecretState OutsideStore::read() {
   const json::value secret = client_.find(object_).value_or(json::object());
   rotation::SecretState stored = with_context(describe(object_), [&] {
     if (for_cert_manager_ && provenance_of(secret).written_by_us()) {
-      throw Error(
-          "webhook-init issues into it, and cert-manager would be a second writer. Drop --secret, or "
-          "name another");
+      throw Error(reason::not_owned,
+                  "webhook-init issues into it, and cert-manager would be a second writer. Drop --secret, or "
+                  "name another");
     }
     rotation::SecretState found = certificates_in(secret, spec_.key_names);
     found.provenance = provenance_of(secret);

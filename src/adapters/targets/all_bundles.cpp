@@ -55,7 +55,7 @@ std::vector<rotation::AuditedBundle> audit_all_bundles(kube::Client& client) {
   std::vector<std::vector<rotation::AuditedBundle>> by_object(ids.size());
   client.read(std::move(requests), [&](std::size_t index, const kube::Response& response) {
     if (response.result == kube::Result::absent) return;
-    if (response.result != kube::Result::ok) throw Error("{}", response.message);
+    if (response.result != kube::Result::ok) throw kube::as_error(response);
     audit_object(ids[index], response.body, client.now(), by_object[index]);
   });
   std::vector<rotation::AuditedBundle> rows;

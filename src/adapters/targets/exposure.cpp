@@ -60,6 +60,7 @@ kube::Difference compare_network_policy(kube::Client& client, const json::value&
     }
     if (!rotation::is_managed(live)) {
       throw Error(
+          reason::not_owned,
           "it is someone else's, so it is left alone. Admit the port there and drop --network-policy, or "
           "delete it");
     }

@@ -22,10 +22,10 @@ bool apply_file(kube::Editor& editor, rotation::Target& target, const json::valu
           {.host = rotation::host_of(client), .address = rotation::address_of(client)});
       continue;
     }
-    throw Error(
-        "it belongs to {}, so it is left alone. Give ours another name with --name-prefix, or delete "
-        "that one if nothing uses it",
-        rotation::addresses_of(others));
+    throw Error(reason::not_owned,
+                "it belongs to {}, so it is left alone. Give ours another name with --name-prefix, or delete "
+                "that one if nothing uses it",
+                rotation::addresses_of(others));
   }
   const json::value merged = merged_configuration(editor.object(), wanted, spec);
   if (!differs(editor.object(), merged)) return false;

@@ -72,12 +72,15 @@ Error no_cluster(const Options& options) {
   const std::string no_pod =
       "KUBERNETES_SERVICE_HOST or KUBERNETES_SERVICE_PORT is unset, so this is not a pod";
   const std::vector<std::string> files = kubeconfig_places(options);
-  if (files.empty()) return Error("no cluster to talk to: {}; give --kubeconfig", no_pod);
+  if (files.empty())
+    return Error(reason::cluster_access_invalid, "no cluster to talk to: {}; give --kubeconfig", no_pod);
   if (std::ranges::all_of(files, is_absent)) {
-    return Error("no cluster to talk to: there is no kubeconfig at {}, and {}; give --kubeconfig",
+    return Error(reason::cluster_access_invalid,
+                 "no cluster to talk to: there is no kubeconfig at {}, and {}; give --kubeconfig",
                  join(files, ":"), no_pod);
   }
-  return Error("no cluster to talk to: kubeconfig {} has no current-context; give --context",
+  return Error(reason::cluster_access_invalid,
+               "no cluster to talk to: kubeconfig {} has no current-context; give --context",
                join(files, ":"));
 }
 
@@ -97,6 +100,7 @@ RestConfig rest_config_of_pod(const Options& options) {
                          .user = {.token_file = directory / "token"}};
   if (is_absent(rest_config.user.token_file)) {
     throw Error(
+        reason::cluster_access_invalid,
         "there is no service account token at {}; automountServiceAccountToken is probably false on the pod "
         "or its ServiceAccount: turn it on, or mount a projected token and give --service-account-dir",
         rest_config.user.token_file.string());

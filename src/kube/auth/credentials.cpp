@@ -11,7 +11,8 @@ namespace {
 std::string read_token(const std::filesystem::path& file) {
   std::string token(trim(load({"", file}, "token")));
   if (std::ranges::any_of(token, [](unsigned char c) { return c < ' ' || c > '~'; })) {
-    throw Error("the token file {} holds more than one line of ASCII text; leave only the token in it",
+    throw Error(reason::cluster_access_invalid,
+                "the token file {} holds more than one line of ASCII text; leave only the token in it",
                 file.string());
   }
   return token;
@@ -35,9 +36,10 @@ std::string load(const PemSource& source, std::string_view what) {
   try {
     text = without_byte_order_mark(read_file(source.file));
   } catch (const Error& error) {
-    throw Error("no {}: {}", what, error.what());
+    throw Error(reason::cluster_access_invalid, "no {}: {}", what, error.what());
   }
-  if (trim(text).empty()) throw Error("no {}: {} is empty", what, source.file.string());
+  if (trim(text).empty())
+    throw Error(reason::cluster_access_invalid, "no {}: {} is empty", what, source.file.string());
   return text;
 }
 

@@ -29,14 +29,15 @@ std::optional<Time> parse_expiry(std::string text) {
     text.erase(dot, text.find_first_not_of("0123456789", dot + 1) - dot);
   }
   const std::optional<Time> expiry = parse_time(text, "%Y-%m-%dT%T%z");
-  if (!expiry) throw Error("its expirationTimestamp is not an RFC 3339 time");
+  if (!expiry) throw Error(reason::cluster_access_invalid, "its expirationTimestamp is not an RFC 3339 time");
   return expiry;
 }
 
 bool is_interactive(const ExecPlugin& plugin) {
   const bool terminal = isatty(STDIN_FILENO) == 1;
   if (plugin.interaction == Interaction::always && !terminal) {
-    throw Error("its interactiveMode is Always, but standard input is not a terminal");
+    throw Error(reason::cluster_access_invalid,
+                "its interactiveMode is Always, but standard input is not a terminal");
   }
   return terminal && plugin.interaction != Interaction::never;
 }
@@ -53,11 +54,12 @@ std::string plugin_request(const ExecPlugin& plugin, const http::Endpoint& clust
 Credentials parse_plugin_output(const ExecPlugin& plugin, std::string_view output) {
   const std::vector<json::value> documents = parse_yaml(output, "its output", Scalars::text);
   if (documents.empty() || string_at(documents.front(), "/kind") != "ExecCredential") {
-    throw Error("it printed no ExecCredential");
+    throw Error(reason::cluster_access_invalid, "it printed no ExecCredential");
   }
   const json::value& reply = documents.front();
   if (const std::string version = string_at(reply, "/apiVersion"); version != plugin.api_version) {
-    throw Error("it answered in apiVersion \"{}\", but the kubeconfig asks for {}", version,
+    throw Error(reason::cluster_access_invalid,
+                "it answered in apiVersion \"{}\", but the kubeconfig asks for {}", version,
                 plugin.api_version);
   }
   const std::string token(trim(string_at(reply, "/status/token")));
@@ -66,10 +68,11 @@ Credentials parse_plugin_output(const ExecPlugin& plugin, std::string_view outpu
                           string_at(reply, "/status/clientKeyData"),
                           parse_expiry(string_at(reply, "/status/expirationTimestamp"))};
   if (credentials.certificate.empty() != credentials.key.empty()) {
-    throw Error("it gave only one of clientCertificateData and clientKeyData");
+    throw Error(reason::cluster_access_invalid,
+                "it gave only one of clientCertificateData and clientKeyData");
   }
   if (token.empty() && credentials.key.empty())
-    throw Error("it gave neither a token nor a client certificate");
+    throw Error(reason::cluster_access_invalid, "it gave neither a token nor a client certificate");
   return credentials;
 }
 
@@ -79,7 +82,8 @@ Credentials run_plugin(const ExecPlugin& plugin, const http::Endpoint& cluster, 
   if (!program) {
     std::vector<std::string> hint = split(plugin.install_hint, '\n');
     std::erase(hint, "");
-    throw Error("the kubeconfig's credential plugin {} was not found; {}", plugin.command,
+    throw Error(reason::cluster_access_invalid, "the kubeconfig's credential plugin {} was not found; {}",
+                plugin.command,
                 hint.empty() ? "install it, or correct PATH or exec.command" : join(hint, " "));
   }
   log::debug("running the credential plugin {}", *program);
@@ -90,6 +94,7 @@ Credentials run_plugin(const ExecPlugin& plugin, const http::Endpoint& cluster, 
     return parse_plugin_output(plugin, output_of(command, time_limit));
   } catch (const Error& error) {
     throw Error(
+        reason::cluster_access_invalid,
         "no credentials from the kubeconfig's plugin {}: {}; check that kubectl works with this context",
         plugin.command, error.what());
   }

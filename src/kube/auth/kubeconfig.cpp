@@ -24,7 +24,8 @@ auto within(const fs::path& file, const std::string& label, Read read) {
   try {
     return read();
   } catch (const Error& error) {
-    throw Error("kubeconfig {}: {}{}{}", file.string(), label, label.empty() ? "" : ": ", error.what());
+    throw Error(reason::cluster_access_invalid, "kubeconfig {}: {}{}{}", file.string(), label,
+                label.empty() ? "" : ": ", error.what());
   }
 }
 
@@ -33,7 +34,7 @@ bool switch_at(const json::value& fields, std::string_view pointer) {
   const std::string word = lower(string_at(fields, pointer));
   if (word == "true" || word == "yes" || word == "y" || word == "on") return true;
   if (word.empty() || word == "false" || word == "no" || word == "n" || word == "off") return false;
-  throw Error("{} must be true or false", pointer.substr(1));
+  throw Error(reason::cluster_access_invalid, "{} must be true or false", pointer.substr(1));
 }
 
 fs::path beside(const fs::path& file, const std::string& path) {
@@ -42,21 +43,22 @@ fs::path beside(const fs::path& file, const std::string& path) {
 
 PemSource pem_source_at(const json::value& fields, const std::string& name, const fs::path& file) {
   const std::optional<std::string> data = base64_decode(string_at(fields, '/' + name + "-data"));
-  if (!data) throw Error("{}-data is not base64; encode the whole PEM file", name);
+  if (!data)
+    throw Error(reason::cluster_access_invalid, "{}-data is not base64; encode the whole PEM file", name);
   refuse_wide_text(*data, "the file encoded in " + name + "-data");
   PemSource source{*data, beside(file, string_at(fields, '/' + name))};
   if (!source.data.empty() && !source.file.empty())
-    throw Error("it has both {0} and {0}-data; keep one", name);
+    throw Error(reason::cluster_access_invalid, "it has both {0} and {0}-data; keep one", name);
   return source;
 }
 
 std::string server_url(const std::string& text) {
-  if (text.empty()) throw Error("it has no server; add the API server's URL");
+  if (text.empty()) throw Error(reason::cluster_access_invalid, "it has no server; add the API server's URL");
   const std::string whole = text.find("://") == std::string::npos ? "http://" + text : text;
   const auto url = boost::urls::parse_uri(whole);
   const std::string scheme = url ? lower(url->scheme()) : "";
   if ((scheme != "https" && scheme != "http") || url->encoded_host().empty()) {
-    throw Error("server is not a URL such as https://HOST:PORT");
+    throw Error(reason::cluster_access_invalid, "server is not a URL such as https://HOST:PORT");
   }
   return scheme + "://" + std::string(url->encoded_host_and_port()) + std::string(url->encoded_path());
 }
@@ -70,7 +72,8 @@ RestConfig read_cluster(const json::value& fields, const fs::path& file) {
   rest_config.server_name = string_at(fields, "/tls-server-name");
   rest_config.skip_verification = switch_at(fields, "/insecure-skip-tls-verify");
   if (rest_config.skip_verification && !rest_config.ca_bundle.empty()) {
-    throw Error("it has both a certificate authority and insecure-skip-tls-verify; keep one");
+    throw Error(reason::cluster_access_invalid,
+                "it has both a certificate authority and insecure-skip-tls-verify; keep one");
   }
   return rest_config;
 }
@@ -87,7 +90,8 @@ Interaction read_interaction(const std::string& mode, const std::string& api_ver
   if (mode == "Always") return Interaction::always;
   if (mode == "IfAvailable" || (mode.empty() && api_version == plugin_v1beta1))
     return Interaction::if_available;
-  throw Error("exec needs an interactiveMode of Never, IfAvailable or Always");
+  throw Error(reason::cluster_access_invalid,
+              "exec needs an interactiveMode of Never, IfAvailable or Always");
 }
 
 ExecPlugin read_plugin(const json::value& fields, const fs::path& file) {
@@ -95,16 +99,18 @@ ExecPlugin read_plugin(const json::value& fields, const fs::path& file) {
   plugin.api_version = string_at(fields, "/exec/apiVersion");
   if (plugin.api_version != plugin_v1 && plugin.api_version != plugin_v1beta1) {
     throw Error(
+        reason::cluster_access_invalid,
         "exec has apiVersion \"{}\", not {} or v1beta1; update the plugin and write the kubeconfig again",
         plugin.api_version, plugin_v1);
   }
   plugin.command = string_at(fields, "/exec/command");
-  if (plugin.command.empty()) throw Error("exec has no command; name the plugin's program");
+  if (plugin.command.empty())
+    throw Error(reason::cluster_access_invalid, "exec has no command; name the plugin's program");
   if (plugin.command.find('/') != std::string::npos) plugin.command = beside(file, plugin.command);
   plugin.arguments = strings_at(fields, "/exec/args");
   for (const json::value& variable : array_at(fields, "/exec/env")) {
     const std::string name = string_at(variable, "/name");
-    if (name.empty()) throw Error("exec has an env entry without a name");
+    if (name.empty()) throw Error(reason::cluster_access_invalid, "exec has an env entry without a name");
     plugin.environment[name] = string_at(variable, "/value");
   }
   plugin.install_hint = trim(string_at(fields, "/exec/installHint"));
@@ -116,6 +122,7 @@ ExecPlugin read_plugin(const json::value& fields, const fs::path& file) {
 User read_user(const json::value& fields, const fs::path& file) {
   if (find_at(fields, "/auth-provider") != nullptr) {
     throw Error(
+        reason::cluster_access_invalid,
         "auth-provider is not supported; use an exec plugin, such as gke-gcloud-auth-plugin for GKE or "
         "kubelogin for AKS and OIDC");
   }
@@ -125,12 +132,15 @@ User read_user(const json::value& fields, const fs::path& file) {
   user.username = string_at(fields, "/username");
   user.password = string_at(fields, "/password");
   const bool has_token = !user.token.empty() || !user.token_file.empty();
-  if (has_token && !user.username.empty()) throw Error("it has both a token and a username; keep one");
+  if (has_token && !user.username.empty())
+    throw Error(reason::cluster_access_invalid, "it has both a token and a username; keep one");
 
   user.certificate = pem_source_at(fields, "client-certificate", file);
   if (!user.certificate.empty()) {
     user.key = pem_source_at(fields, "client-key", file);
-    if (user.key.empty()) throw Error("it has a client certificate but no client-key or client-key-data");
+    if (user.key.empty())
+      throw Error(reason::cluster_access_invalid,
+                  "it has a client certificate but no client-key or client-key-data");
   }
   if (find_at(fields, "/exec") != nullptr && !has_token && user.username.empty() &&
       user.certificate.empty()) {
@@ -152,7 +162,7 @@ http::Headers read_impersonation(const json::value& fields) {
   }
   const std::string user = string_at(fields, "/as");
   if (user.empty() && !headers.empty())
-    throw Error("as-uid, as-groups and as-user-extra need a user in \"as\"");
+    throw Error(reason::cluster_access_invalid, "as-uid, as-groups and as-user-extra need a user in \"as\"");
   if (!user.empty()) headers.emplace(headers.begin(), "Impersonate-User", user);
   return headers;
 }
@@ -190,14 +200,16 @@ void Kubeconfig::add(std::string_view text, const fs::path& path) {
     for (const json::value& item : array_at(document, '/' + kind + 's')) {
       const std::string name = string_at(item, "/name");
       const std::string label = fmt::format("{} \"{}\"", kind, name);
-      if (!seen.insert(name).second) throw Error("{} appears twice; remove one", label);
+      if (!seen.insert(name).second)
+        throw Error(reason::cluster_access_invalid, "{} appears twice; remove one", label);
       entries.try_emplace(name, Entry{object_at(item, '/' + kind), path, label});
     }
   };
   within(path, "", [&] {
     if (const std::string kind = string_at(document, "/kind");
         !document.is_object() || (!kind.empty() && kind != "Config")) {
-      throw Error("it is not a YAML or JSON object of kind Config; check that it is the file you meant");
+      throw Error(reason::cluster_access_invalid,
+                  "it is not a YAML or JSON object of kind Config; check that it is the file you meant");
     }
     restore_extension_types(document, text, path);
     add_entries(clusters_, "cluster");
@@ -250,11 +262,13 @@ const Kubeconfig::Entry* Kubeconfig::find_context(const std::string& context) co
 const Kubeconfig::Entry& Kubeconfig::find(const Entries& entries, std::string_view kind,
                                           const std::string& name) const {
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
-  if (files_.empty()) throw Error("there is no kubeconfig to hold {} \"{}\"; give --kubeconfig", kind, name);
+  if (files_.empty())
+    throw Error(reason::cluster_access_invalid, "there is no kubeconfig to hold {} \"{}\"; give --kubeconfig",
+                kind, name);
   std::vector<std::string> names;
   for (const auto& entry : entries) names.push_back(entry.first);
-  throw Error("kubeconfig {} has no {} \"{}\"; it has {}", join(files_, ":"), kind, name,
-              names.empty() ? "none" : join(names));
+  throw Error(reason::cluster_access_invalid, "kubeconfig {} has no {} \"{}\"; it has {}", join(files_, ":"),
+              kind, name, names.empty() ? "none" : join(names));
 }
 
 }  // namespace webhook_init::kube::auth

@@ -25,7 +25,9 @@ class Parser {
   }
 
  private:
-  [[noreturn]] void fail(std::string_view problem) const { throw Error("{} {}", key_, problem); }
+  [[noreturn]] void fail(std::string_view problem) const {
+    throw Error(reason::input_invalid, "{} {}", key_, problem);
+  }
 
   std::string_view take(std::size_t length) {
     const std::string_view taken = rest_.substr(0, length);
@@ -43,12 +45,14 @@ class Parser {
   const Key& next_key(std::span<const Key> keys) {
     if (at_end()) fail("is followed by a comma and nothing else; a marker cannot go on to the next line");
     const std::string_view name = trim(take(rest_.find_first_of("=,")));
-    if (!accept('=')) throw Error("`{}` is not key=value; the items of a list are separated by ;", name);
+    if (!accept('='))
+      throw Error(reason::input_invalid, "`{}` is not key=value; the items of a list are separated by ;",
+                  name);
     const auto key = std::ranges::find(keys, name, &Key::name);
     if (key != keys.end()) return *key;
     std::vector<std::string> known;
     for (const Key& other : keys) known.emplace_back(other.name);
-    throw Error("unknown key {}; this marker takes {}", name, join(known));
+    throw Error(reason::input_invalid, "unknown key {}; this marker takes {}", name, join(known));
   }
 
   json::value value(Key::Type type) {
@@ -128,7 +132,8 @@ class Parser {
 
 json::value parse_arguments(std::string_view text, std::span<const Key> keys) {
   for (const std::string& piece : split(text, '\t')) {
-    if (printable(piece) != piece) throw Error("the marker holds control characters, or is not UTF-8");
+    if (printable(piece) != piece)
+      throw Error(reason::input_invalid, "the marker holds control characters, or is not UTF-8");
   }
   return Parser(text).arguments(keys);
 }
@@ -136,7 +141,7 @@ json::value parse_arguments(std::string_view text, std::span<const Key> keys) {
 void require_keys(const json::value& arguments, std::span<const Key> keys) {
   for (const Key& key : keys) {
     if (key.required && !arguments.get_object().contains(key.name))
-      throw Error("the key {} is missing", key.name);
+      throw Error(reason::input_invalid, "the key {} is missing", key.name);
   }
 }
 

@@ -70,7 +70,8 @@ class Scanner {
       return;
     kept_bytes_ += comment.text.size();
     if (kept_bytes_ > limits::marker_bytes) {
-      throw Error("its markers bring the input past the limit of {} MiB of markers; name fewer files",
+      throw Error(reason::limit_exceeded,
+                  "its markers bring the input past the limit of {} MiB of markers; name fewer files",
                   limits::marker_bytes / limits::mebibyte);
     }
     groups_.back().comments.push_back(std::move(comment));

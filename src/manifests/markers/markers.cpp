@@ -65,7 +65,7 @@ void at_place(const Marker& marker, Action action) {
   try {
     action();
   } catch (const Error& failure) {
-    throw Error("{}: {}", marker.place, failure.what());
+    throw Error(reason::input_invalid, "{}: {}", marker.place, failure.what());
   }
 }
 
@@ -82,7 +82,8 @@ struct ConfigurationBuilder {
 class Reader {
  public:
   void read(const SourceFile& file) {
-    if (file.text.find('\0') != npos) throw Error("{} is not UTF-8 text; save it as UTF-8", file.path);
+    if (file.text.find('\0') != npos)
+      throw Error(reason::input_invalid, "{} is not UTF-8 text; save it as UTF-8", file.path);
     const std::size_t name_start = file.path.rfind('/') + 1;
     directory_ = file.path.substr(0, name_start);
     const std::vector<CommentGroup> groups =
@@ -156,7 +157,8 @@ class Reader {
     require_keys(arguments, configuration_keys);
     ConfigurationBuilder& builder = builder_for(flag_at(arguments, "/mutating"));
     if (const auto [earlier, first] = builder.named_at.emplace(directory_, marker.place); !first) {
-      throw Error("{} already names this package's {}; remove one", earlier->second, builder.kind);
+      throw Error(reason::input_invalid, "{} already names this package's {}; remove one", earlier->second,
+                  builder.kind);
     }
     rename(builder, string_at(arguments, "/name"), marker);
   }
@@ -180,7 +182,7 @@ class Reader {
     for (const auto& [key, value] : arguments.get_object()) {
       const bool for_server = is_server_key(key);
       if ((for_server ? server_keys_ : group).emplace(key, value).first->value() != value) {
-        throw Error("{} already has another value; {}", std::string_view(key),
+        throw Error(reason::input_invalid, "{} already has another value; {}", std::string_view(key),
                     for_server ? "remove one" : "put an empty line between webhooks");
       }
     }

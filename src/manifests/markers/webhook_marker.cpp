@@ -68,7 +68,8 @@ std::optional<std::string> spelled(std::string_view word, Spellings spellings) {
 
 std::string choice(const json::value& arguments, const std::string& key, Spellings spellings) {
   if (const auto word = spelled(string_at(arguments, '/' + key), spellings)) return *word;
-  throw Error("{} must be {}", key, join({spellings.begin(), spellings.end()}, " or "));
+  throw Error(reason::input_invalid, "{} must be {}", key,
+              join({spellings.begin(), spellings.end()}, " or "));
 }
 
 std::string given_or(const json::value& arguments, std::string_view pointer, std::string_view otherwise) {
@@ -95,7 +96,7 @@ json::array rules_from(const json::value& arguments) {
 json::object client_from(const json::value& arguments) {
   const std::string path = string_at(arguments, "/path");
   const std::string url = string_at(arguments, "/url");
-  if (path.empty() == url.empty()) throw Error("give exactly one of path and url");
+  if (path.empty() == url.empty()) throw Error(reason::input_invalid, "give exactly one of path and url");
   if (path.empty()) return json::object{{"url", url}};
   json::object service{{"name", given_or(arguments, "/serviceName", placeholder_service)},
                        {"namespace", given_or(arguments, "/serviceNamespace", placeholder_namespace)},
@@ -120,12 +121,12 @@ void overlay(json::value& base, const json::value& patch) {
 
 json::value patched(json::value webhook, std::string_view patch_text) {
   const json::value patch = parse_json(patch_text, "patch");
-  if (!patch.is_object()) throw Error("patch must be a JSON object");
+  if (!patch.is_object()) throw Error(reason::input_invalid, "patch must be a JSON object");
   overlay(webhook, patch);
   try {
     return conform_webhook(webhook);
   } catch (const Error& failure) {
-    throw Error("patch: {}", failure.what());
+    throw Error(reason::input_invalid, "patch: {}", failure.what());
   }
 }
 
@@ -170,7 +171,7 @@ std::pair<std::string, std::string> halves(std::string_view key, std::string_vie
                                            std::string_view form) {
   const std::vector<std::string> parts = split(value, ':');
   if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
-    throw Error("{} must have the form {}", key, form);
+    throw Error(reason::input_invalid, "{} must have the form {}", key, form);
   return {parts[0], parts[1]};
 }
 
@@ -191,7 +192,8 @@ const std::span<const Key> older_keys = tables::older;
 MarkedWebhook marked_webhook(const json::value& arguments) {
   require_keys(arguments, webhook_keys);
   for (const std::string& version : strings_at(arguments, "/webhookVersions")) {
-    if (version != "v1") throw Error("webhookVersions must be v1; Kubernetes 1.22 removed v1beta1");
+    if (version != "v1")
+      throw Error(reason::input_invalid, "webhookVersions must be v1; Kubernetes 1.22 removed v1beta1");
   }
   json::value webhook = webhook_from(arguments);
   if (const std::string patch = string_at(arguments, "/patch"); !trim(patch).empty()) {
@@ -203,9 +205,9 @@ MarkedWebhook marked_webhook(const json::value& arguments) {
   // After the patch, which may supply them.
   choice(webhook, "sideEffects", {"None", "NoneOnDryRun"});
   const std::int64_t timeout = integer_at(webhook, "/timeoutSeconds").value_or(1);
-  if (timeout < 1 || timeout > 30) throw Error("timeoutSeconds must be from 1 to 30");
+  if (timeout < 1 || timeout > 30) throw Error(reason::input_invalid, "timeoutSeconds must be from 1 to 30");
   if (array_at(webhook, "/admissionReviewVersions").empty())
-    throw Error("admissionReviewVersions is empty; use v1");
+    throw Error(reason::input_invalid, "admissionReviewVersions is empty; use v1");
   return {mutating, without_empty_lists(webhook)};
 }
 
@@ -223,7 +225,7 @@ std::optional<MarkedWebhook> older_marked_webhook(const json::value& arguments) 
   const auto is_for_server = [](const json::key_value_pair& member) { return is_server_key(member.key()); };
   if (std::ranges::all_of(arguments.get_object(), is_for_server)) return std::nullopt;
   require_keys(arguments, older_keys);
-  if (string_at(arguments, "/path").empty()) throw Error("path is empty");
+  if (string_at(arguments, "/path").empty()) throw Error(reason::input_invalid, "path is empty");
   json::object webhook{{"name", string_at(arguments, "/name")},
                        {"admissionReviewVersions", json::array{"v1", "v1beta1"}},
                        {"clientConfig", client_from(arguments)}};
@@ -237,12 +239,13 @@ std::optional<MarkedWebhook> older_marked_webhook(const json::value& arguments) 
 
 ServerDefaults server_defaults_from(const json::value& arguments) {
   const std::int64_t port = integer_at(arguments, "/port").value_or(443);
-  if (port < 1 || port > 65535) throw Error("port must be from 1 to 65535");
+  if (port < 1 || port > 65535) throw Error(reason::input_invalid, "port must be from 1 to 65535");
   ServerDefaults defaults{.port = static_cast<int>(port),
                           .cert_dir = string_at(arguments, "/cert-dir"),
                           .host = string_at(arguments, "/host")};
   if (const std::string name = string_at(arguments, "/service"); !name.empty()) {
-    if (!defaults.host.empty()) throw Error("service and host exclude each other; remove one");
+    if (!defaults.host.empty())
+      throw Error(reason::input_invalid, "service and host exclude each other; remove one");
     std::tie(defaults.service_namespace, defaults.service) = halves("service", name, "NAMESPACE:NAME");
   } else if (defaults.host.empty()) {
     defaults.host = "localhost";
@@ -252,7 +255,7 @@ ServerDefaults server_defaults_from(const json::value& arguments) {
   }
   for (const std::string& label : strings_at(arguments, "/selector")) {
     if (!defaults.selector.insert(halves("selector", label, "KEY:VALUE;KEY:VALUE")).second) {
-      throw Error("selector names a label twice");
+      throw Error(reason::input_invalid, "selector names a label twice");
     }
   }
   return defaults;

@@ -79,7 +79,9 @@ TEST_CASE("each outcome is reported before the next reply exists") {
 TEST_CASE("what the report throws is passed on, and leaves no reply for the next request") {
   const Server server(echo_in_tls);
   const auto transport = open(server.endpoint());
-  const auto give_up = [](std::size_t, const http::Outcome&) { throw Error("enough"); };
+  const auto give_up = [](std::size_t, const http::Outcome&) {
+    throw Error(reason::internal_error, "enough");
+  };
   CHECK(error_of([&] { transport->exchange(gets(30), {}, ample, give_up); }) == "enough");
   for (const std::string& result : send(*transport, std::vector<http::Request>(30, {"GET", "/next"}))) {
     CHECK(result == has("200 GET /next "));

@@ -39,7 +39,7 @@ struct FakeNetwork final : http::Network {
   }
 
   std::string presented_chain(const std::string&, const std::string&, Duration) override {
-    throw Error("access has no reason to probe");
+    throw Error(reason::internal_error, "access has no reason to probe");
   }
 };
 
