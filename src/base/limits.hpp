@@ -32,6 +32,8 @@ inline constexpr std::size_t converted_documents = 200'000;
 inline constexpr std::size_t converted_certificates = 256;
 inline constexpr std::size_t names = 256;
 inline constexpr std::size_t listed_objects = 20'000;
+/// Recorded targets that are absent, or no longer call us.
+inline constexpr std::size_t unused_targets = 256;
 inline constexpr std::size_t stored_cas = 32;
 inline constexpr std::size_t bundle_certificates = 256;
 /// Reading goes further than writing, so that `--revoke` can fix a bundle that another tool let grow.

@@ -61,16 +61,17 @@ inline constexpr Reason revoked_ca_trusted{"RevokedCaTrusted"};
 inline constexpr Reason foreign_ca{"ForeignCa"};
 inline constexpr Reason old_key_trusted{"OldKeyTrusted"};
 inline constexpr Reason key_kept{"KeyKept"};
+inline constexpr Reason revoked_ca_stored{"RevokedCaStored"};
 inline constexpr Reason ca_dropped{"CaDropped"};
 inline constexpr Reason target_missing{"TargetMissing"};
 inline constexpr Reason target_misdirected{"TargetMisdirected"};
 inline constexpr Reason target_failed{"TargetFailed"};
 inline constexpr Reason target_forbidden{"TargetForbidden"};
-inline constexpr Reason target_dropped{"TargetDropped"};
+inline constexpr Reason target_out_of_reach{"TargetOutOfReach"};
+inline constexpr Reason target_forgotten{"TargetForgotten"};
 inline constexpr Reason target_empty{"TargetEmpty"};
 inline constexpr Reason no_targets{"NoTargets"};
 inline constexpr Reason service_missing{"ServiceMissing"};
-inline constexpr Reason service_in_doubt{"ServiceInDoubt"};
 inline constexpr Reason wildcard_only{"WildcardOnly"};
 inline constexpr Reason webhook_blocks_itself{"WebhookBlocksItself"};
 inline constexpr Reason conflicting_manager{"ConflictingManager"};
@@ -130,6 +131,12 @@ inline constexpr Reason issuer_invalid{"IssuerInvalid", "Correct the issuer, or 
 inline constexpr Reason not_owned{"NotOwned", "Give ours another name, or remove the other object"};
 inline constexpr Reason conversion_refused{"ConversionRefused",
                                            "Change the manifests or the flags as the message says"};
+inline constexpr Reason record_invalid{"RecordInvalid"};
+inline constexpr Reason record_insufficient{"RecordInsufficient"};
+inline constexpr Reason proof_missing{"ProofMissing"};
+inline constexpr Reason ca_still_signs{"CaStillSigns"};
+inline constexpr Reason workload_unusable{"WorkloadUnusable"};
+inline constexpr Reason rollout_stalled{"RolloutStalled"};
 inline constexpr Reason internal_error{"InternalError", "Run this again, and report it if it fails again"};
 
 }  // namespace reason

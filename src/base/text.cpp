@@ -36,6 +36,14 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return fmt::format("{}", fmt::join(pieces, separator));
 }
 
+std::string join_some(std::vector<std::string> pieces, std::size_t most) {
+  if (pieces.size() > most) {
+    pieces[most - 1] = fmt::format("and {} more", pieces.size() - most + 1);
+    pieces.resize(most);
+  }
+  return join(pieces);
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

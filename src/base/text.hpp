@@ -17,6 +17,8 @@ std::string value_at(const StringMap& map, std::string_view key);
 /// Keeps empty pieces; an empty text is one empty piece.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator = ", ");
+/// With commas, and with a count in place of those past the first few.
+std::string join_some(std::vector<std::string> pieces, std::size_t most);
 /// As in "1 target" and "2 targets".
 std::string counted(std::size_t count, std::string_view noun);
 inline bool contains(std::string_view text, std::string_view part) {

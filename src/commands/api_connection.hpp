@@ -21,6 +21,7 @@ class ApiConnection {
                            dry_run_);
   }
 
+  http::Network& network() const { return network_; }
   Deadline& deadline() const { return deadline_; }
   /// By the API server's clock, if it has answered.
   Time now() const { return client_ ? client_->now() : deadline_.clock().now(); }

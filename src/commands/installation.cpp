@@ -17,6 +17,7 @@ class NoTargets final : public rotation::Targets {
  public:
   std::vector<rotation::Target> read(const rotation::TargetIds& /*known_targets*/) override { return {}; }
   void read_again(std::span<rotation::Target* const> /*targets*/) override {}
+  std::vector<rotation::Target> list(const std::string& /*selector*/) override { return {}; }
   std::optional<WriteError> write(const std::vector<rotation::Target>& /*targets*/,
                                   std::span<const rotation::Change> /*changes*/,
                                   const OnWritten& /*written*/) override {
@@ -56,6 +57,10 @@ Installation::Installation(const rotation::Spec& spec, ApiConnection& connection
   if (directory_ && !is_status) reject_strangers_files(*directory_, spec);
   if (spec.needs_cluster()) {
     targets_.emplace(client(), spec, is_status ? read_namespace_labels() : adapters::NamespaceLabels());
+  }
+  if (spec.secret) {
+    revocations_.emplace(client(), spec.secret->id.ns);
+    pods_.emplace(client(), connection.network(), spec);
   }
   std::visit([this](const auto& issuer) { open(issuer); }, spec.issuer);
 }
@@ -120,7 +125,15 @@ rotation::Ports Installation::ports() {
   return {.targets = targets_ ? static_cast<rotation::Targets&>(*targets_) : none,
           .store = *store_,
           .issuer = *issuer_,
-          .now = [this] { return connection_.now(); }};
+          .now = [this] { return connection_.now(); },
+          .revocations = revocations_ ? &*revocations_ : nullptr,
+          .pods = pods_ ? &*pods_ : nullptr,
+          .deliver =
+              [this](const rotation::State& state) {
+                write_files(state.stored);
+                if (!spec_.touch_pods.empty())
+                  pods_->touch(spec_.touch_pods, state.stored.current.fingerprint());
+              }};
 }
 
 void Installation::write_files(const rotation::SecretState& stored) {

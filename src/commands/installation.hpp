@@ -3,6 +3,8 @@
 #include <memory>
 #include <optional>
 
+#include "adapters/pods/pods.hpp"
+#include "adapters/stores/revocation_store.hpp"
 #include "adapters/targets/cluster_targets.hpp"
 #include "base/atomic_directory.hpp"
 #include "commands/api_connection.hpp"
@@ -20,7 +22,7 @@ class Installation {
   kube::Client& client() { return connection_.client(); }
   /// Only if the Spec needs a cluster.
   adapters::Targets& targets();
-  /// Without its `prepare` and `roll_out`.
+  /// Without its `check_permissions` and `prepare`.
   rotation::Ports ports();
 
   /// Does nothing without a directory.
@@ -43,6 +45,8 @@ class Installation {
   ApiConnection& connection_;
   std::optional<AtomicDirectory> directory_;
   std::optional<adapters::Targets> targets_;
+  std::optional<adapters::RevocationStore> revocations_;
+  std::optional<adapters::Pods> pods_;
   std::unique_ptr<rotation::Store> store_;
   std::unique_ptr<rotation::Issuer> issuer_;
   /// What `write_files` last wrote, or would have.

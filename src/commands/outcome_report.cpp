@@ -1,9 +1,10 @@
 #include "commands/outcome_report.hpp"
 
 #include "base/log.hpp"
-#include "rotation/ownership.hpp"
+#include "manifests/policy_refs.hpp"
 #include "rotation/preflight.hpp"
 #include "rotation/renewal.hpp"
+#include "rotation/revocation.hpp"
 
 namespace webhook_init::commands {
 
@@ -48,16 +49,6 @@ void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcom
                  "--restart` on a schedule, or mount the Secret",
                  spec.directory.path, end);
   }
-  if (spec.revoke && !outcome.revoked && !outcome.replaced && spec.we_issue() && spec.request_id.empty()) {
-    log::warning(
-        reason::key_kept,
-        "--revoke found no older CA, and the current key stays trusted. If that key has leaked, add --force");
-  }
-  if (spec.revoke && outcome.revoked && spec.restart.empty()) {
-    log::warning(
-        reason::pods_cut_off,
-        "--revoke without --restart: a pod that still serves an older certificate is cut off at once");
-  }
   if (spec.is_refresh() && outcome.replaced && !spec.revoke && spec.restart.empty() &&
       spec.touch_pods.empty()) {
     log::warning(
@@ -65,6 +56,32 @@ void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcom
         "running pods keep the old certificate until they restart; it stays trusted until it expires at "
         "{}. --restart or --touch-pods brings them the new one",
         format_time(outcome.replaced->leaf().validity().end));
+  }
+}
+
+void report_revocation(const rotation::Outcome& outcome) {
+  const rotation::Spec& spec = outcome.spec;
+  if (!spec.revoke) return;
+  if (outcome.revoked.empty() && !outcome.replaced && spec.we_issue() && spec.request_id.empty()) {
+    log::warning(
+        reason::key_kept,
+        "--revoke found no older CA, and the current key stays trusted. If that key has leaked, add --force");
+  }
+  if (spec.cut_off_pods && !outcome.revoked.empty()) {
+    log::warning(reason::pods_cut_off,
+                 "--cut-off-pods: a pod that still serves an older certificate is no longer trusted");
+  }
+  for (const Finding& warning : rotation::unrecorded_warnings(outcome.state, spec)) log::warning(warning);
+  std::set<std::string> others;
+  for (const pki::Certificate& ca : outcome.revoked) {
+    const std::vector<std::string> id = split(ca.secret(), '/');
+    if (id.size() != 2 || rotation::is_our_ca(ca, spec) || !others.insert(ca.secret()).second) continue;
+    const rotation::Spec other{.secret = rotation::SecretSpec{{id.front(), id.back()}}};
+    log::warning(
+        reason::revoked_ca_stored,
+        "a revoked CA came from Secret {}. If that still exists, the MutatingAdmissionPolicy {} can copy "
+        "the CA into a target that is created again. Delete both, unless another webhook uses them",
+        ca.secret(), manifests::policy_ref(other, manifests::keep_from_secret_policy).policy.name);
   }
 }
 

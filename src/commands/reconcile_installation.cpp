@@ -2,7 +2,6 @@
 
 #include "adapters/events/event_recorder.hpp"
 #include "adapters/issuers/replaced_certificate.hpp"
-#include "adapters/pods/pods.hpp"
 #include "adapters/targets/exposure.hpp"
 #include "base/log.hpp"
 #include "commands/flags/process_flags.hpp"
@@ -12,39 +11,45 @@
 #include "kube/access_review.hpp"
 #include "manifests/object_refs.hpp"
 #include "manifests/roles.hpp"
-#include "rotation/annotations.hpp"
+#include "rotation/object_ownership.hpp"
 #include "rotation/ownership.hpp"
+#include "rotation/reach.hpp"
 #include "rotation/reconcile.hpp"
-#include "rotation/requests.hpp"
-#include "rotation/step.hpp"
 
 namespace webhook_init::commands {
 namespace {
 
 /// A revocation that stops half-way has renewed, and has left the leaked key trusted.
-void require_permissions(kube::Client& client, rotation::Spec spec, const rotation::State& state) {
-  spec.targets.named.merge(rotation::our_targets(state, spec));
+void require_permissions(kube::Client& client, const rotation::Spec& spec, const rotation::State& state) {
   std::vector<kube::Permission> needed = manifests::permissions(spec, "refresh");
-  // Events are optional, and so is creating what exists.
   std::erase_if(needed, [&](const kube::Permission& permission) {
-    const bool is_secret = permission.object.resource.plural == kube::secrets.plural;
-    return permission.verb == "create" && !(is_secret && state.stored.resource_version.empty());
+    const std::string_view resource = permission.object.resource.plural;
+    const bool is_proof =
+        permission.verb == "list" && (resource == kube::pods.plural || resource == kube::services.plural);
+    const bool is_absent = resource == kube::secrets.plural ? state.stored.resource_version.empty()
+                                                            : resource == kube::config_maps.plural &&
+                                                                  state.revocations.resource_version.empty();
+    // Events are optional, and so is creating what exists.
+    return (permission.verb == "create" && !is_absent) ||
+           (is_proof && spec.cut_off_pods && spec.touch_pods.empty());
   });
+  rotation::TargetIds unnamed;
+  for (const rotation::ClientConfigRef& ref : rotation::trusting_client_configs(state, spec)) {
+    if (!spec.targets.named.contains(ref.target->id) && unnamed.insert(ref.target->id).second)
+      needed.push_back({manifests::object_of(ref.target->id), "patch"});
+  }
   const std::vector<std::string> missing = kube::missing_rules(client, needed);
   if (missing.empty()) return;
-  throw Error(
-      reason::input_invalid,
-      "nothing is renewed or revoked, because RBAC lacks {} that --revoke needs: in {}. `webhook-init rbac` "
-      "prints them all",
-      counted(missing.size(), "rule"), join(missing, "; in "));
+  throw Error(reason::permission_denied,
+              "nothing is renewed or revoked, because RBAC lacks {} that --revoke needs: in {}",
+              counted(missing.size(), "rule"), join(missing, "; in "))
+      .with_remedy("`webhook-init rbac` prints them all, given every target");
 }
 
 std::optional<WriteError> prepare(Installation& installation, const rotation::Spec& spec,
                                   const rotation::State& state) {
   if (!spec.needs_cluster()) return std::nullopt;
-  if (spec.revoke && !spec.dry_run) require_permissions(installation.client(), spec, state);
   if (auto write_error = installation.targets().server_dry_run(state.targets)) return write_error;
-  adapters::Pods(installation.client(), spec).check(state);
   // Before the configurations, which would otherwise call a Service that is not there.
   kube::Client& client = installation.client();
   std::vector<kube::Difference> differences;
@@ -56,13 +61,6 @@ std::optional<WriteError> prepare(Installation& installation, const rotation::Sp
   }
   if (rotation::secret_ownership(state, spec).ownership != rotation::Ownership::ours) return std::nullopt;
   return adapters::delete_replaced_certificate(client, spec, state.stored.provenance);
-}
-
-bool roll_out(Installation& installation, const rotation::Spec& spec, const rotation::State& state,
-              const rotation::Stamp& stamp) {
-  installation.write_files(state.stored);
-  if (!spec.touch_pods.empty()) adapters::Pods(installation.client(), spec).touch(spec.touch_pods, stamp);
-  return spec.restart.empty() || adapters::Pods(installation.client(), spec).restart(state, stamp);
 }
 
 void reconcile_and_report(const rotation::Spec& spec, ApiConnection& connection, rotation::Events& events) {
@@ -78,13 +76,10 @@ void reconcile_and_report(const rotation::Spec& spec, ApiConnection& connection,
   }
   if (!spec.targets.awaited_webhooks.empty()) installation.targets().await_webhooks();
   rotation::Ports ports = installation.ports();
-  ports.prepare = [&](const rotation::State& state, const rotation::Spec& effective) {
-    return prepare(installation, effective, state);
+  ports.check_permissions = [&](const rotation::State& state, const rotation::Spec& effective) {
+    if (spec.needs_cluster() && !spec.dry_run) require_permissions(installation.client(), effective, state);
   };
-  ports.roll_out = [&](const rotation::State& state, const rotation::Spec& effective,
-                       const rotation::Stamp& stamp) {
-    return roll_out(installation, effective, state, stamp);
-  };
+  ports.prepare = [&](const rotation::State& state) { return prepare(installation, spec, state); };
   ports.events = &events;
   const rotation::Outcome outcome = rotation::reconcile(ports, spec, connection.deadline());
   const rotation::State& state = outcome.state;
@@ -96,21 +91,7 @@ void reconcile_and_report(const rotation::Spec& spec, ApiConnection& connection,
                  [&](const json::value& live) { return rotation::why_not_remove(live, spec); });
   }
   if (state.stored.current.chain) report_certificate(*state.stored.current.chain, outcome, outcome.spec);
-
-  if (spec.revoke && outcome.replaced && outcome.replaced->trusted_until(state.stored.ca_bundle, state.now)) {
-    throw Error(
-        reason::input_invalid,
-        "the old certificate still verifies until {}, as the CA that signed it signs the new one too. To "
-        "revoke it, replace that CA and run this again",
-        format_time(outcome.replaced->leaf().validity().end));
-  }
-  if (outcome.spec.revoke && rotation::needs_another_ca(state)) {
-    throw Error(
-        reason::input_invalid,
-        "the revocation cannot finish, as the CA that signed the old certificate signs the new one too. "
-        "Replace that CA and run this again, or give up by removing the annotation {} from {}",
-        annotations::revocation_requested, spec.store_name());
-  }
+  report_revocation(outcome);
 }
 
 /// On a connection of their own, since the run may have failed by reaching its deadline.

@@ -3,6 +3,7 @@
 #include "commands/load_spec.hpp"
 #include "commands/reconcile_installation.hpp"
 #include "kube/resource.hpp"
+#include "rotation/reach.hpp"
 
 namespace webhook_init::commands {
 namespace {
@@ -17,18 +18,57 @@ FlagGroups refresh_flags() {
            {"--request-id", "ID", "Make --force happen only once for this ID, however often it is retried"},
            {"--restart", "KIND/NAME,...", "Roll a deployment, statefulset or daemonset"},
            {"--touch-pods", "SELECTOR", "Make the kubelet update pods that mount the Secret now"},
-           {"--revoke", "", "Last of all, remove every older CA from the caBundles"},
+           {"--revoke", "", "Last of all, remove the older CAs, once no pod needs them"},
+           {"--cut-off-pods", "", "With --revoke, in an emergency: remove them even if pods need them"},
+           {"--forget", "KIND/NAME,...",
+            "Take a service, host, target or workload out of the Secret's record"},
        }});
   return groups;
 }
 
-rotation::Workload parse_workload(const std::string& item) {
-  const auto [kind, name] = kind_and_name("--restart", item);
+std::optional<rotation::Workload> workload_named(const std::string& kind, const std::string& name) {
   for (const auto& [resource, abbreviation] :
        {std::pair(kube::deployments, "deploy"), {kube::stateful_sets, "sts"}, {kube::daemon_sets, "ds"}}) {
-    if (kind == lower(resource.kind) || kind == abbreviation) return {std::string(resource.kind), name};
+    if (kind == lower(resource.kind) || kind == abbreviation) return {{std::string(resource.kind), name}};
   }
+  return std::nullopt;
+}
+
+rotation::Workload parse_workload(const std::string& item) {
+  const auto [kind, name] = kind_and_name("--restart", item);
+  if (const auto workload = workload_named(kind, name)) return *workload;
   throw UsageError("--restart takes deployment/NAME, statefulset/NAME or daemonset/NAME, not {}", item);
+}
+
+/// Returns whether another flag asks for the same thing.
+bool add_forgotten(const std::string& item, rotation::Spec& spec) {
+  rotation::ForgetSpec& forget = spec.forget;
+  if (item == "selector") {
+    forget.selector = true;
+    return !spec.targets.selector.empty();
+  }
+  if (item.starts_with("host/")) {
+    forget.hosts.push_back(host_name("--forget", item.substr(item.find('/') + 1)));
+    return rotation::is_requested(forget.hosts.back(), spec);
+  }
+  const auto [kind, name] = kind_and_name("--forget", item);
+  if (kind == "service" || kind == "svc") {
+    forget.services.push_back(short_name("--forget", name));
+    return rotation::is_requested(fmt::format("{}.{}.svc", name, spec.ns), spec);
+  }
+  if (const auto workload = workload_named(kind, name)) {
+    forget.workloads.insert(*workload);
+    return std::ranges::count(spec.restart, *workload) > 0;
+  }
+  for (const rotation::TargetKind& row : rotation::target_kinds) {
+    if (kind != row.flag && kind != lower(row.name)) continue;
+    forget.targets.insert({row.kind, name});
+    return spec.targets.named.contains({row.kind, name});
+  }
+  throw UsageError(
+      "--forget takes service/NAME, host/NAME, a target such as validating/NAME, a workload such as "
+      "deployment/NAME, or selector, not {}",
+      item);
 }
 
 rotation::Spec refresh_spec(const Flags& flags, const StringMap& environment) {
@@ -47,6 +87,14 @@ rotation::Spec refresh_spec(const Flags& flags, const StringMap& environment) {
           "--restart and --touch-pods need a Secret");
   for (const std::string& item : items(flags, "--restart")) spec.restart.push_back(parse_workload(item));
   spec.touch_pods = selector("--touch-pods", flags.list("--touch-pods"));
+  spec.cut_off_pods = flags.is_on("--cut-off-pods");
+  require(spec.revoke || !spec.cut_off_pods, "--cut-off-pods needs --revoke");
+  require(spec.storage() == rotation::Storage::secret || !flags.has("--forget"),
+          "--forget needs a Secret that webhook-init writes, as no other has a record");
+  for (const std::string& item : items(flags, "--forget")) {
+    if (add_forgotten(item, spec))
+      throw UsageError("another flag asks for what --forget {} drops; give only one", item);
+  }
   return spec;
 }
 

@@ -7,8 +7,8 @@
 #include "commands/load_spec.hpp"
 #include "commands/status_report.hpp"
 #include "commands/survey_reports.hpp"
-#include "rotation/known_targets.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/object_ownership.hpp"
+#include "rotation/reach.hpp"
 #include "rotation/reconcile.hpp"
 
 namespace webhook_init::commands {
@@ -65,15 +65,20 @@ rotation::Spec status_spec(const Flags& flags, const StringMap& environment) {
   return spec;
 }
 
+/// With the recorded names and targets that are in use, which the policies must cover too.
+rotation::Spec as_installed(rotation::Spec spec, const rotation::State& state) {
+  const rotation::TargetIds targets = rotation::our_targets(state, spec);
+  spec.certificate.names = rotation::served_names(state, spec);
+  spec.targets.named.insert(targets.begin(), targets.end());
+  return spec;
+}
+
 json::value installation_report(const rotation::Spec& given, const Invocation& invocation,
                                 ApiConnection& connection) {
   const rotation::Spec spec = complete_spec(given, invocation.flags, connection);
   Installation installation(spec, connection);
   rotation::Ports ports = installation.ports();
-  rotation::State state = rotation::observe(ports, {});
-  if (const rotation::TargetIds known_targets = rotation::unread(state); !known_targets.empty())
-    state = rotation::observe(ports, known_targets);
-  state.issuer = ports.issuer.read(state.now);
+  const rotation::State state = rotation::observe_all(ports, spec);
 
   rotation::Health health = rotation::assess(state, spec);
   if (const auto warning = installation.clock_warning()) health.warnings.push_back(*warning);
@@ -85,7 +90,8 @@ json::value installation_report(const rotation::Spec& given, const Invocation& i
         {reason::probe_failed, fmt::format("the server at {}: {}", address, probes.back().problem)});
   }
   std::vector<adapters::InstalledPolicy> policies;
-  if (spec.needs_cluster()) policies = adapters::read_policies(installation.client(), spec);
+  if (spec.needs_cluster())
+    policies = adapters::read_policies(installation.client(), as_installed(spec, state));
   return report(state, spec, health, probes, policies);
 }
 

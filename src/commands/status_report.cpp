@@ -6,6 +6,7 @@
 
 #include "commands/report_parts.hpp"
 #include "rotation/renewal.hpp"
+#include "rotation/revocation.hpp"
 
 namespace webhook_init::commands {
 namespace {
@@ -98,7 +99,7 @@ json::value report(const rotation::State& state, const rotation::Spec& spec, con
                         {"store", spec.store_name()},
                         {"certificate", certificate_report(state.stored.current.chain, state, spec)},
                         {"staged", certificate_report(state.stored.next.chain, state, spec)},
-                        {"revoking", state.stored.revoking},
+                        {"revoking", state.stored.record.revoking || rotation::has_revoked_ca(state, spec)},
                         {"authorities", cas},
                         {"targets", targets},
                         {"probes", probed},

@@ -9,7 +9,9 @@
 #include "commands/load_spec.hpp"
 #include "kube/apply.hpp"
 #include "manifests/object_refs.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/migration.hpp"
+#include "rotation/object_ownership.hpp"
+#include "rotation/reach.hpp"
 
 namespace webhook_init::commands {
 namespace {
@@ -84,25 +86,31 @@ class Uninstaller {
     });
   }
 
-  rotation::TargetIds known_targets() {
-    if (!spec_.secret || !spec_.we_issue()) return {};
+  rotation::SecretState read_secret() {
+    if (spec_.storage() != rotation::Storage::secret) return {};
     // If it cannot be read, its deletion will say so.
     const kube::Response response = client_.read(kube::get(manifests::secret_ref(spec_.secret->id)));
-    return response.result == kube::Result::ok ? adapters::known_targets_in(response.body)
-                                               : rotation::TargetIds();
+    if (response.result != kube::Result::ok) return {};
+    return adapters::contents_of(response.body, {.id = spec_.secret->id}).stored;
   }
 
   void warn_of_callers() {
     rotation::Spec remaining{.targets = {.named = spec_.targets.named, .selector = spec_.targets.selector}};
-    rotation::TargetIds others = known_targets();
+    rotation::State state{.stored = read_secret(), .now = client_.now()};
+    state.stored.record = rotation::record_of(state, spec_);
+    rotation::TargetIds others = state.stored.record.targets;
     for (const rotation::TargetId& id : manifests::removable_configurations(spec_)) {
       remaining.targets.named.erase(id);
       others.erase(id);
     }
     others.merge(spared_);
-    const rotation::State state{.targets = adapters::Targets(client_, remaining).read(others)};
+    state.targets = adapters::Targets(client_, remaining).read(others);
     for (const rotation::Target& target : state.targets) {
-      if (!target.error.empty()) failures_.push_back(target.error);
+      if (target.error) failures_.emplace_back(target.error->what());
+      if (target.error || target.presence != rotation::Presence::forbidden) continue;
+      log::warning(reason::target_left_behind,
+                   "{} is recorded as calling us, and this account may not read it; check that it is gone",
+                   describe(target.id));
     }
     for (const rotation::ClientConfigRef& ref : rotation::our_client_configs(state, spec_)) {
       log::warning(reason::target_left_behind, "{} still points at {}, and will fail once that is gone; {}",

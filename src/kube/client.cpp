@@ -72,7 +72,7 @@ std::optional<json::value> Client::find(const ObjectRef& object) {
 
 void Client::list(const ObjectRef& collection, StringMap query,
                   const std::function<void(const json::value&)>& on_item, Detail detail) {
-  query["limit"] = std::to_string(page_size);
+  query.emplace("limit", std::to_string(page_size));
   retry_on_conflict([&]() -> std::optional<WriteError> {
     query.erase("continue");
     for (std::size_t count = 0; count <= limits::listed_objects;) {

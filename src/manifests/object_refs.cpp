@@ -9,6 +9,10 @@ kube::ObjectRef object_of(const rotation::TargetId& id) {
   return {{kind.api_group, kind.resource, kind.name}, {}, id.name};
 }
 
+kube::ObjectRef object_of(const rotation::Workload& id, const std::string& ns) {
+  return {*std::ranges::find(kube::workloads, id.kind, &kube::Resource::kind), ns, id.name};
+}
+
 kube::ObjectRef secret_ref(const rotation::NamespacedName& id) { return {kube::secrets, id.ns, id.name}; }
 
 kube::ObjectRef revocations_ref(const std::string& ns) {
@@ -22,8 +26,7 @@ kube::ObjectRef named_in(const kube::Resource& resource, const json::value& mani
 std::vector<kube::ObjectRef> workloads_of(const rotation::Spec& spec) {
   std::vector<kube::ObjectRef> objects;
   objects.reserve(spec.restart.size());
-  for (const auto& [kind, name] : spec.restart)
-    objects.push_back({*std::ranges::find(kube::workloads, kind, &kube::Resource::kind), spec.ns, name});
+  for (const rotation::Workload& id : spec.restart) objects.push_back(object_of(id, spec.ns));
   return objects;
 }
 

@@ -9,6 +9,7 @@
 namespace webhook_init::manifests {
 
 kube::ObjectRef object_of(const rotation::TargetId& id);
+kube::ObjectRef object_of(const rotation::Workload& id, const std::string& ns);
 kube::ObjectRef secret_ref(const rotation::NamespacedName& id);
 /// The ConfigMap that lists the revoked CAs of the Secrets in this namespace.
 kube::ObjectRef revocations_ref(const std::string& ns);

@@ -30,14 +30,15 @@ std::string_view encoding_of(const X509_NAME* name) {
   return {reinterpret_cast<const char*>(der), length};
 }
 
-std::string secret_of(const X509& x509) {
+/// What follows `prefix` in the first URI that starts with it.
+std::optional<std::string> uri_after(std::string_view prefix, const X509& x509) {
   const auto all = alternative_names(x509);
   for (int index = 0; index < sk_GENERAL_NAME_num(all.get()); ++index) {
     const GENERAL_NAME& item = *sk_GENERAL_NAME_value(all.get(), index);
     const std::string_view uri = item.type == GEN_URI ? bytes_of(item.d.uniformResourceIdentifier) : "";
-    if (uri.starts_with(secret_uri_prefix)) return std::string(uri.substr(secret_uri_prefix.size()));
+    if (uri.starts_with(prefix)) return std::string(uri.substr(prefix.size()));
   }
-  return {};
+  return std::nullopt;
 }
 
 Names names_of(const X509& x509) {
@@ -81,7 +82,8 @@ std::optional<Certificate> Certificate::intern(std::string_view der, std::shared
       .pem = write_pem("CERTIFICATE", der),
       .validity = {*start, *end},
       .names = names_of(*decoded),
-      .secret = secret_of(*decoded),
+      .secret = uri_after(secret_uri_prefix, *decoded).value_or(""),
+      .is_for_directory = uri_after(directory_uri, *decoded).has_value(),
       .syntax_fault = go_syntax_fault(*decoded, der),
   });
   ERR_clear_error();

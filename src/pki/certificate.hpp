@@ -14,6 +14,8 @@ namespace webhook_init::pki {
 
 /// Starts the URI, among a CA's subject alternative names, that names its Secret.
 inline constexpr std::string_view secret_uri_prefix = "webhook-init:secret/";
+/// The URI of a CA that was made for a directory with no Secret.
+inline constexpr std::string_view directory_uri = "webhook-init:directory";
 
 /// Both ends included.
 struct Validity {
@@ -45,6 +47,7 @@ class Certificate {
   bool is_from_webhook_init() const { return common_name().starts_with("webhook-init "); }
   /// NAMESPACE/NAME of the Secret for which we made this CA. Empty if it does not say.
   const std::string& secret() const { return data_->secret; }
+  bool is_for_directory() const { return data_->is_for_directory; }
   std::string key_type() const;
   /// Why the API server cannot parse it, with the remedy. Empty if it can.
   std::string why_unreadable() const;
@@ -68,6 +71,7 @@ class Certificate {
     Validity validity;
     Names names;
     std::string secret;
+    bool is_for_directory;
     std::string syntax_fault;
   };
 

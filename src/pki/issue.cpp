@@ -14,7 +14,8 @@ namespace webhook_init::pki {
 namespace {
 
 Owned<GENERAL_NAME, GENERAL_NAME_free> general_name(const std::string& name) {
-  const int type = name.starts_with(secret_uri_prefix) ? GEN_URI : parse_address(name) ? GEN_IPADD : GEN_DNS;
+  const bool is_uri = name.starts_with(secret_uri_prefix) || name == directory_uri;
+  const int type = is_uri ? GEN_URI : parse_address(name) ? GEN_IPADD : GEN_DNS;
   Owned<GENERAL_NAME, GENERAL_NAME_free> item(
       a2i_GENERAL_NAME(nullptr, nullptr, nullptr, type, name.c_str(), 0));
   require(item != nullptr, "encode a name");
@@ -137,6 +138,7 @@ Issued issue_self_signed(const Request& request) {
   builder.extend(NID_basic_constraints, "critical,CA:TRUE,pathlen:0");
   builder.extend(NID_key_usage, "critical,keyCertSign");
   if (!request.secret.empty()) builder.name({std::string(secret_uri_prefix) + request.secret});
+  if (request.for_directory) builder.name({std::string(directory_uri)});
   const Certificate root = builder.sign(key);
   return issue(request, {.signer = {Chain({root}), key}, .root_ca = root});
 }

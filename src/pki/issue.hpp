@@ -16,6 +16,8 @@ struct Request {
   Time end;
   /// NAMESPACE/NAME of the Secret that will hold it, if any. A CA that we make says so.
   std::string secret;
+  /// Only a directory will hold it, which a CA that we make says too.
+  bool for_directory = false;
 };
 
 /// A CA that can sign, and what verifiers must trust for that.

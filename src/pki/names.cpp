@@ -55,6 +55,10 @@ std::optional<std::string> wildcard_for(std::string_view name) {
   return '*' + std::string(name.substr(dot));
 }
 
+bool has_name(const Names& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
 void add_names(Names& names, const Names& more) {
   for (const std::string& name : more) {
     if (std::ranges::find(names, name) == names.end()) names.push_back(name);

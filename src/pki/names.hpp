@@ -21,6 +21,8 @@ std::optional<std::string> canonical_name(std::string_view text);
 /// The wildcard that covers a DNS name, if one can.
 std::optional<std::string> wildcard_for(std::string_view name);
 
+bool has_name(const Names& names, const std::string& name);
+
 /// Appends those that `names` lacks.
 void add_names(Names& names, const Names& more);
 

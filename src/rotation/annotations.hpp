@@ -10,6 +10,7 @@ namespace webhook_init::annotations {
 /// On what `uninstall` may delete.
 inline constexpr std::string_view managed = "webhook-init/managed";
 inline constexpr std::string_view format = "webhook-init/format";
+inline constexpr std::string_view record = "webhook-init/record";
 inline constexpr std::string_view targets = "webhook-init/targets";
 inline constexpr std::string_view revoking = "webhook-init/revoking";
 inline constexpr std::string_view revoked = "webhook-init/revoking-cas";

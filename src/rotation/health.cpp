@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "rotation/injection.hpp"
-#include "rotation/known_targets.hpp"
 #include "rotation/ownership.hpp"
 #include "rotation/preflight.hpp"
 #include "rotation/renewal.hpp"
@@ -27,6 +26,8 @@ void assess_certificate(const State& state, const Spec& spec, const std::string&
   any_key.certificate.key_type.clear();
   if (const auto invalid = invalid_reason(state.stored.current, required_names(state, spec), state)) {
     problem(*invalid, remedy);
+  } else if (const auto revoked = revoked_reason(state.stored.current, state, spec)) {
+    problem(*revoked, remedy);
   } else if (!chain) {
     return;
   } else if (const auto due = renewal_reason(*chain, state, any_key)) {
@@ -44,17 +45,19 @@ void assess_certificate(const State& state, const Spec& spec, const std::string&
 void assess_store(const State& state, const Spec& spec, Health& health) {
   const SecretState& stored = state.stored;
   const std::string store = spec.store_name();
-  const std::string remedy =
-      spec.we_issue() ? write_obstacle(state, spec).value_or("run `refresh`") : "fix it where it is issued";
+  const auto unwritable = why_unwritable(state, spec);
+  const std::string remedy = !spec.we_issue() ? "fix it where it is issued"
+                             : unwritable     ? unwritable->what()
+                                              : "run `refresh`";
   assess_certificate(state, spec, remedy, health);
   if (!stored.next.empty())
     health.problems.push_back({reason::renewal_unfinished, store + ": a renewal is unfinished; " + remedy});
   if (stored.immutable && health.problems.empty())
     health.warnings.push_back(
         {reason::secret_immutable, store + " cannot be renewed when it is due: " + remedy});
-  if (stored.revoking || is_revocation_pending(state, spec)) {
+  if (stored.record.revoking || is_revocation_pending(stored.record.revocation_request, state, spec)) {
     const std::string_view advice =
-        stored.revoking ? "run `refresh`"
+        stored.record.revoking ? "run `refresh`"
         : needs_another_ca(state)
             ? "the CA that signed the old key still signs the new one, so replace that CA, and run `refresh "
               "--restart`"
@@ -62,23 +65,21 @@ void assess_store(const State& state, const Spec& spec, Health& health) {
     health.problems.push_back(
         {reason::revocation_unfinished, fmt::format("{}: a revocation is unfinished; {}", store, advice)});
   }
-  if (!revoked_before_restore(state, spec).empty()) {
-    health.problems.push_back(
-        {reason::certificate_revoked, store + ": it is a backup from before a revocation; `refresh` drops "
-                                              "the revoked CAs, and renews if need be"});
-  }
+  std::ranges::move(revoked_in_bundles(state, spec), std::back_inserter(health.problems));
   if (!state.issuer.awaited.empty())
     health.problems.push_back({reason::issuer_not_ready, "waiting for " + state.issuer.awaited});
 }
 
-void assess_client_config(const ClientConfigRef& ref, const State& state, Health& health) {
+void assess_client_config(const ClientConfigRef& ref, const State& state, const Spec& spec, Health& health) {
   const auto& chain = state.stored.current.chain;
   const ClientConfig& config = *ref.config;
   const bool trusted =
       chain && chain->trusted_until(config.bundle, state.now) && chain->leaf().covers(config.host);
   health.targets.push_back({ref.target->id, config.name, trusted ? "trusted" : "untrusted", config.bundle});
   // Without a certificate there is nothing to trust, and that is a problem of its own.
-  if (chain && (!trusted || !config.defect.empty())) {
+  if (chain && !trusted && !ref.writable) {
+    health.problems.push_back(out_of_reach(ref, spec).finding());
+  } else if (chain && (!trusted || !config.defect.empty())) {
     const std::string what = trusted ? "holds " + config.defect : "does not trust the certificate";
     health.problems.push_back({bundle_problem(config, state).value_or(reason::name_missing),
                                fmt::format("{} {}; `refresh` repairs it", describe(ref), what)});
@@ -88,38 +89,33 @@ void assess_client_config(const ClientConfigRef& ref, const State& state, Health
 
 void assess_targets(const State& state, const Spec& spec, Health& health) {
   const std::vector<ClientConfigRef> ours = our_client_configs(state, spec);
-  const std::vector<Finding> doubts = doubtful_targets(state, spec);
-  health.problems.insert(health.problems.end(), doubts.begin(), doubts.end());
+  if (spec.scope == Scope::secret) {
+    for (const Error& unreadable : unreadable_targets(state, spec))
+      health.problems.push_back(unreadable.finding());
+  }
   auto ref = ours.begin();
   for (const Target& target : state.targets) {
     const bool has_ours = ref != ours.end() && ref->target == &target;
-    for (; ref != ours.end() && ref->target == &target; ++ref) assess_client_config(*ref, state, health);
+    for (; ref != ours.end() && ref->target == &target; ++ref)
+      assess_client_config(*ref, state, spec, health);
     if (has_ours || target.origin == Origin::selected) continue;
     const bool named = target.origin == Origin::named;
     const std::string_view trust = target.presence == Presence::absent             ? "missing"
                                    : target.presence == Presence::present && named ? "misdirected"
                                                                                    : "skipped";
     health.targets.push_back({target.id, {}, trust, {}});
-    if (named || is_emptied(target, state.stored) || !doubts.empty()) continue;
-    health.warnings.push_back(
-        {reason::target_dropped,
-         fmt::format("{} is in the Secret's list of targets, but {}; a renewal with this account drops it",
-                     describe(target.id), why_dropped(target))});
   }
   for (const Target& target : state.targets) {
-    if (!target.error.empty()) health.problems.push_back({reason::target_failed, target.error});
+    if (target.error) health.problems.push_back({reason::target_failed, target.error->what()});
   }
   for (const std::string& absent : missing(state, spec)) {
     (spec.targets.ignore_missing ? health.warnings : health.problems)
         .push_back({reason::target_missing, absent + " is missing"});
   }
-  for (std::string& complaint : misdirected(state, spec))
-    health.problems.push_back({reason::target_misdirected, std::move(complaint)});
+  for (const Error& complaint : misdirected(state, spec)) health.problems.push_back(complaint.finding());
 }
 
 void assess_cas(const State& state, const Spec& spec, Health& health) {
-  // These have a warning of their own.
-  const pki::Bundle orphaned = orphaned_cas(state, spec);
   const SecretState& stored = state.stored;
   pki::Bundle all = stored.ca_bundle;
   for (const TargetHealth& target : health.targets) all = pki::merged(std::move(all), target.bundle);
@@ -132,23 +128,17 @@ void assess_cas(const State& state, const Spec& spec, Health& health) {
                                   : pki::contains(stored.ca_bundle, certificate) ? "older"
                                                                                  : "foreign";
     health.cas.push_back({certificate, role});
-    if (role != "foreign" || certificate.validity().end < state.now || pki::contains(orphaned, certificate))
-      continue;
-    health.warnings.push_back(
-        {reason::foreign_ca,
-         fmt::format("a caBundle trusts \"{}\", which is not a stored CA. It stays, as a pod may depend on "
-                     "it; `refresh --revoke` removes it",
-                     certificate.subject())});
   }
+  std::ranges::move(unrecorded_warnings(state, spec), std::back_inserter(health.warnings));
 }
 
 }  // namespace
 
 Health assess(const State& state, const Spec& spec) {
   reject_off_limits(state, spec);
+  if (state.stored.unreadable_record) throw *state.stored.unreadable_record;
   for (const Target& target : state.targets) {
-    if (!target.error.empty() && target.client_configs.empty())
-      throw Error(reason::input_invalid, "{}", target.error);
+    if (target.error && target.client_configs.empty()) throw *target.error;
   }
   Health health;
   assess_store(state, spec, health);

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "rotation/ownership.hpp"
 
 namespace webhook_init::rotation {
 namespace {
@@ -29,11 +28,9 @@ void check_bound(const ClientConfigRef& ref, const pki::Bundle& bundle, const Sp
   const bool will_shrink = spec.revoke || spec.storage() == Storage::directory;
   if (will_shrink || bundle.size() <= std::max(limits::bundle_certificates, ref.config->bundle.size()))
     return;
-  throw Error(
-      reason::limit_exceeded,
-      "the caBundle of {} would hold more than the limit of {} certificates; `refresh --force --revoke` "
-      "removes the older ones",
-      describe(ref), limits::bundle_certificates);
+  throw Error(reason::limit_exceeded, "the caBundle of {} would hold more than the limit of {} certificates",
+              describe(ref), limits::bundle_certificates)
+      .with_remedy("`refresh --force --revoke --restart KIND/NAME` removes the older ones");
 }
 
 }  // namespace
@@ -46,14 +43,24 @@ std::optional<Reason> bundle_problem(const ClientConfig& config, const State& st
   return reason::bundle_untrusted;
 }
 
-std::vector<Change> changes(const State& state, const Spec& spec, const pki::Bundle& removed) {
-  const pki::Bundle wanted = pki::unexpired(state.stored.ca_bundle, state.now);
+pki::Bundle publishable_cas(const State& state, const std::string& host) {
+  const pki::Bundle stored = pki::unexpired(state.stored.ca_bundle, state.now);
+  return pki::without(stored, state.revocations.listed_in(stored, {host}));
+}
+
+std::vector<Change> changes(const ClientConfigRefs& refs, const State& state, const Spec& spec,
+                            const Removals& removals) {
+  const pki::Names served = served_names(state, spec);
   std::vector<Change> all(state.targets.size());
   std::vector<Notes> notes(state.targets.size());
-  for (const ClientConfigRef& ref : our_client_configs(state, spec)) {
+  for (const ClientConfigRef& ref : refs) {
+    if (!ref.writable) continue;
     const ClientConfig& config = *ref.config;
-    const pki::Bundle bundle =
-        pki::merged(pki::without(pki::unexpired(config.bundle, state.now), removed), wanted);
+    pki::Bundle bundle = pki::unexpired(config.bundle, state.now);
+    if (const auto found = removals.find(&config); found != removals.end())
+      bundle = pki::without(std::move(bundle), found->second);
+    if (pki::has_name(served, config.host))
+      bundle = pki::merged(std::move(bundle), publishable_cas(state, config.host));
     Notes effect = differences(config, bundle, state.now);
     if (!ref.target->pending.empty()) effect.insert(ref.target->pending);
     if (effect.empty()) continue;

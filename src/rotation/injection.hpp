@@ -1,9 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "rotation/state.hpp"
+#include "rotation/reach.hpp"
 
 namespace webhook_init::rotation {
 
@@ -26,10 +27,17 @@ struct Change {
 /// Why the API server would reject the current certificate, or why the bundle needs a write all the same.
 std::optional<Reason> bundle_problem(const ClientConfig& config, const State& state);
 
-/// Each of our caBundles gains what it lacks of the stored CAs, and loses only `removed` and what is expired
-/// or unreadable. Only for objects that need a write. Throws an Error rather than grow a bundle past its
-/// bound.
-std::vector<Change> changes(const State& state, const Spec& spec, const pki::Bundle& removed = {});
+/// The CAs that each clientConfig is to lose.
+using Removals = std::map<const ClientConfig*, pki::Bundle>;
+
+/// The stored CAs that are neither expired nor revoked for this host.
+pki::Bundle publishable_cas(const State& state, const std::string& host);
+
+/// Each of `refs` that is writable gains what it lacks of those, and loses only its `removals` and what is
+/// expired or unreadable. Only for objects that need a write. Throws an Error rather than grow a bundle past
+/// its bound.
+std::vector<Change> changes(const ClientConfigRefs& refs, const State& state, const Spec& spec,
+                            const Removals& removals = {});
 
 /// Whether it restores trust that was lost. The replicas of a first install, which fill in for each other, do
 /// not.

@@ -2,73 +2,128 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
 #include "pki/issue.hpp"
-#include "rotation/ownership.hpp"
 #include "rotation/revocation.hpp"
 
 namespace webhook_init::rotation {
 namespace {
 
+/// Empty unless `host` is a Service among the pods that we read.
+std::string service_name(const std::string& host, const Spec& spec) {
+  const auto service = service_of(host);
+  return service && service->ns == spec.ns ? service->name : "";
+}
+
 /// The pods of a first install are older than the Secret, since one of them made it.
 bool has_only_certificate_ever(const PodState& pod, const State& state, const Spec& spec) {
   const pki::Certificate& leaf = state.stored.current.chain->leaf();
-  return state.stored.first_certificate == short_fingerprint(leaf) && revocable(state, spec).empty() &&
+  return state.stored.record.first_certificate == short_fingerprint(leaf) && older_cas(state, spec).empty() &&
+         unrecorded_cas(our_client_configs(state, spec), state, spec).empty() &&
          pod.started_at.value_or(Time::max()) >= leaf.validity().start + pki::backdating;
 }
 
-/// Another Secret that `pod` uses and whose CA is to be revoked, or an empty string.
-std::string other_revoked_secret(const PodState& pod, const State& state, const Spec& spec) {
-  for (const pki::Certificate& ca : pki::unexpired(revocable(state, spec), state.now)) {
-    if (is_another_secrets(ca, spec) && pod.secrets.contains(ca.secret())) return ca.secret();
-  }
-  return {};
+/// Whether it takes its certificate from another Secret of webhook-init's, whose CA these caBundles hold.
+bool has_secret_of_its_own(const PodState& pod, const ClientConfigRefs& refs) {
+  return std::ranges::any_of(refs, [&](const ClientConfigRef& ref) {
+    return std::ranges::any_of(ref.config->bundle,
+                               [&](const auto& ca) { return pod.secrets.contains(ca.secret()); });
+  });
 }
 
 }  // namespace
 
+Time proof_time(const State& state, const Spec& spec) {
+  if (state.certificate_stored_at == Time::max()) return Time::max();
+  return state.certificate_stored_at + std::chrono::ceil<std::chrono::seconds>(spec.settle);
+}
+
+bool has_proof(const PodState& pod, const State& state, const Spec& spec) {
+  if (pod.presented) return pod.presented->leaf().fingerprint() == state.stored.current.fingerprint();
+  return uses_our_secret(pod, spec) && pod.created_at > proof_time(state, spec);
+}
+
 bool has_current_certificate(const PodState& pod, const State& state, const Spec& spec) {
-  if (!state.stored.current.chain) return false;
   if (pod.stamp.fingerprint == state.stored.current.fingerprint()) return true;
-  return pod.secrets.contains(spec.secret_id()) &&
-         (pod.created_at > state.stored.changed_at || has_only_certificate_ever(pod, state, spec));
+  return uses_our_secret(pod, spec) &&
+         (pod.created_at > state.certificate_stored_at || has_only_certificate_ever(pod, state, spec));
 }
 
-void require_our_secret(const PodState& pod_template, const Spec& spec) {
-  const auto& secrets = pod_template.secrets;
-  if (secrets.contains(spec.secret_id())) return;
-  throw Error(
-      reason::input_invalid,
-      "{} does not take its certificate from {}: its pod template {}. Restarting it would not prove that no "
-      "pod needs an older CA, so nothing is revoked. Check --secret and --restart. If its pods do get that "
-      "Secret, restart them first, and then run --revoke without --restart",
-      pod_template.name, spec.store_name(),
-      secrets.empty() ? "neither mounts a Secret nor runs `webhook-init run` with one"
-                      : "uses Secret " + join({secrets.begin(), secrets.end()}));
+bool has_known_pods(const std::string& host, const State& state, const Spec& spec) {
+  return state.pods->selecting_services.contains(service_name(host, spec));
 }
 
-void reject_other_secret(const PodState& pod_template, const State& state, const Spec& spec) {
-  const std::string other = other_revoked_secret(pod_template, state, spec);
-  if (other.empty()) return;
-  throw Error(
-      reason::input_invalid,
-      "{} also uses Secret {}, whose CA --revoke would remove, so nothing is revoked. Check --secret. If the "
-      "webhook has moved to {}, take the old Secret out of the pod template first",
-      pod_template.name, other, spec.store_name());
+bool is_behind(const PodState& pod, const pki::Names& hosts, const Spec& spec) {
+  return std::ranges::any_of(
+      hosts, [&](const auto& host) { return pod.services.contains(service_name(host, spec)); });
 }
 
-void reject_dependent_pod(const PodState& pod, const State& state, const Spec& spec, bool before_renewal) {
-  const bool has_older_certificate =
-      pod.secrets.contains(spec.secret_id()) && (before_renewal || pod.created_at <= state.stored.changed_at);
-  const std::string secret =
-      has_older_certificate ? spec.secret_id() : other_revoked_secret(pod, state, spec);
-  if (secret.empty()) return;
-  throw Error(
-      reason::input_invalid,
-      "{} takes a certificate from Secret {} and may need a CA that --revoke would remove, but --restart "
-      "does not name its workload, so nothing is revoked. Add that workload to --restart, or delete the pod",
-      pod.name, secret);
+PodRefs dependent_pods(const pki::Bundle& cas, const State& state, const Spec& spec, bool before_renewal) {
+  const ClientConfigRefs ours = our_client_configs(state, spec);
+  const pki::Names hosts = hosts_of(ours);
+  const bool all_name_us = std::ranges::all_of(cas, [&](const auto& ca) { return is_our_ca(ca, spec); });
+  const auto depends = [&](const PodState& pod) {
+    if (!before_renewal && has_proof(pod, state, spec)) return false;
+    if (uses_our_secret(pod, spec)) return true;
+    if (cas.empty() || !is_behind(pod, hosts, spec)) return false;
+    if (pod.presented) return pod.presented->trusted_until(cas, state.now).has_value();
+    return !all_name_us || !has_secret_of_its_own(pod, ours);
+  };
+  PodRefs found;
+  for (const PodState& pod : state.pods->pods) {
+    if (depends(pod)) found.push_back(&pod);
+  }
+  return found;
+}
+
+PodRefs other_users(const pki::Certificate& ca, const std::string& host, const State& state,
+                    const Spec& spec) {
+  PodRefs found;
+  for (const PodState& pod : state.pods->pods) {
+    if (uses_our_secret(pod, spec) || !is_behind(pod, {host}, spec)) continue;
+    if (pod.presented ? pod.presented->trusted_until({ca}, state.now).has_value()
+                      : ca.secret().empty() || pod.secrets.contains(ca.secret()))
+      found.push_back(&pod);
+  }
+  return found;
+}
+
+bool is_served_by_us_alone(const ClientConfigRef& ref, const pki::Certificate& ca, const State& state,
+                           const Spec& spec) {
+  const std::string& host = ref.config->host;
+  // A pod with both Secrets may be serving either.
+  const auto may_use_ca = [&](const PodState& pod) {
+    return pod.secrets.contains(ca.secret()) && !pod.presented;
+  };
+  const std::vector<PodState>& pods = state.pods->pods;
+  if (!has_known_pods(host, state, spec)) {
+    // Only the flags can then say that the workload is this server.
+    const bool is_named = ref.requested || (spec.scope == Scope::secret && !spec.restart_is_recorded);
+    return is_named && std::ranges::none_of(pods, may_use_ca);
+  }
+  bool any = false;
+  for (const PodState& pod : pods) {
+    if (!is_behind(pod, {host}, spec)) continue;
+    if (!has_proof(pod, state, spec) || may_use_ca(pod)) return false;
+    any = true;
+  }
+  return any;
+}
+
+std::map<std::string, std::string> pods_to_probe(const State& state, const Spec& spec) {
+  std::set<std::pair<std::string, int>> ports;
+  for (const ClientConfigRef& ref : our_client_configs(state, spec))
+    ports.emplace(service_name(ref.config->host, spec), ref.config->port);
+  std::map<std::string, std::string> addresses;
+  for (const PodState& pod : state.pods->pods) {
+    // With --touch-pods, an answer also shows that a proof can come after the renewal.
+    if (pod.workload || pod.terminating || (has_proof(pod, state, spec) && spec.touch_pods.empty())) continue;
+    for (const auto& [service, port] : ports) {
+      const auto found = pod.services.find(service);
+      if (found != pod.services.end() && found->second.contains(port))
+        addresses.emplace(pod.name, found->second.at(port));
+    }
+  }
+  return addresses;
 }
 
 }  // namespace webhook_init::rotation

@@ -1,52 +1,48 @@
 #pragma once
 
-#include <optional>
-#include <set>
+#include <map>
 #include <string>
+#include <vector>
 
-#include "rotation/state.hpp"
+#include "rotation/reach.hpp"
 
-/// What pods and workloads prove about the certificate that they serve.
+/// What pods prove about the certificate that they serve. All of this needs `State::pods`.
 namespace webhook_init::rotation {
 
-/// What `--restart` writes into a pod template, and so what each pod of that rollout carries.
-struct Stamp {
-  std::string fingerprint;
-  /// The Secret's resourceVersion, for a rollout on which a revocation rests. A fingerprint alone is no proof
-  /// there: a backup can bring it back after pods have started with another certificate.
-  std::string secret_version;
+using PodRefs = std::vector<const PodState*>;
 
-  bool satisfies(const Stamp& wanted) const {
-    return fingerprint == wanted.fingerprint &&
-           (wanted.secret_version.empty() || secret_version == wanted.secret_version);
-  }
-  bool operator==(const Stamp&) const = default;
-};
+inline bool uses_our_secret(const PodState& pod, const Spec& spec) {
+  return pod.secrets.contains(spec.secret_id());
+}
 
-/// A pod, or the template of a workload.
-struct PodState {
-  /// For messages, as in "Pod ns/name".
-  std::string name;
-  /// NAMESPACE/NAME of each Secret that it mounts, or has webhook-init copy.
-  std::set<std::string> secrets;
-  Stamp stamp;
-  Time created_at;
-  /// When it first ran with a certificate, if it has.
-  std::optional<Time> started_at;
-};
+/// A pod that uses the Secret and is created after this time cannot have an older certificate.
+Time proof_time(const State& state, const Spec& spec);
 
-/// Whether the cluster proves that `pod` has the current certificate, or will get it when it starts.
+/// Whether `pod` presents the current certificate, or is too young to have another.
+bool has_proof(const PodState& pod, const State& state, const Spec& spec);
+
+/// Whether a restart would be needless. That takes less than a proof, as no trust rests on it.
 bool has_current_certificate(const PodState& pod, const State& state, const Spec& spec);
 
-/// Throws an Error unless a rollout of this template would bring its pods this Secret's certificate.
-void require_our_secret(const PodState& pod_template, const Spec& spec);
+/// Whether a selector shows which pods answer for `host`.
+bool has_known_pods(const std::string& host, const State& state, const Spec& spec);
+bool is_behind(const PodState& pod, const pki::Names& hosts, const Spec& spec);
 
-/// Throws an Error if this template also uses another Secret whose CA is to be revoked. Its pods may serve
-/// that Secret's certificate, and a rollout would not change that.
-void reject_other_secret(const PodState& pod_template, const State& state, const Spec& spec);
+/// The pods that may lose trust if these recorded CAs go: those that use the Secret, and those behind our
+/// Services that show no other source. With `before_renewal`, the current certificate is one of those to go.
+PodRefs dependent_pods(const pki::Bundle& cas, const State& state, const Spec& spec,
+                       bool before_renewal = false);
 
-/// Throws an Error if `pod`, which no rollout of ours replaces, may depend on a CA that is to be revoked.
-/// With `before_renewal`, the current certificate is one of those to go.
-void reject_dependent_pod(const PodState& pod, const State& state, const Spec& spec, bool before_renewal);
+/// The pods behind `host` that get a certificate under `ca` from somewhere other than our Secret, or may.
+PodRefs other_users(const pki::Certificate& ca, const std::string& host, const State& state,
+                    const Spec& spec);
+
+/// Whether every pod behind this clientConfig has proof, so that it can lose `ca` although we never recorded
+/// it.
+bool is_served_by_us_alone(const ClientConfigRef& ref, const pki::Certificate& ca, const State& state,
+                           const Spec& spec);
+
+/// For each pod whose proof only a handshake can give, its name and the address to try.
+std::map<std::string, std::string> pods_to_probe(const State& state, const Spec& spec);
 
 }  // namespace webhook_init::rotation

@@ -8,7 +8,6 @@
 #include "base/write_error.hpp"
 #include "pki/issue.hpp"
 #include "rotation/injection.hpp"
-#include "rotation/pod_evidence.hpp"
 #include "rotation/state.hpp"
 
 /// What the protocol needs from outside. Reads are retried until they succeed or throw; a write is sent once,
@@ -25,6 +24,8 @@ class Targets {
   virtual std::vector<Target> read(const TargetIds& known_targets) = 0;
   /// Some of those that `read` has returned. Each keeps its origin.
   virtual void read_again(std::span<Target* const> targets) = 0;
+  /// Every target in the cluster with these labels, or with any. Throws an Error if they cannot be listed.
+  virtual std::vector<Target> list(const std::string& selector) = 0;
   /// Tries every change, and returns the worst WriteError.
   virtual std::optional<WriteError> write(const std::vector<Target>& targets, std::span<const Change> changes,
                                           const OnWritten& written) = 0;
@@ -37,6 +38,26 @@ class Store {
   virtual SecretState read() = 0;
   /// On success, `stored` has its new version.
   virtual std::optional<WriteError> write(SecretState& stored) = 0;
+};
+
+class Revocations {
+ public:
+  virtual ~Revocations() = default;
+
+  virtual RevocationList read() = 0;
+  /// Other runs only add entries too, so this needs no version of `list`, but only whether it exists.
+  virtual std::optional<WriteError> add(const RevocationList& list,
+                                        const std::vector<RevokedCa>& entries) = 0;
+};
+
+class Pods {
+ public:
+  virtual ~Pods() = default;
+
+  virtual PodsState read(PodDetail detail) = 0;
+  /// What the server at HOST:PORT presents, if it answers.
+  virtual std::optional<pki::Chain> probe(const std::string& address) = 0;
+  virtual std::optional<WriteError> restart(const WorkloadState& workload, const Stamp& stamp) = 0;
 };
 
 class Issuer {
@@ -68,10 +89,13 @@ struct Ports {
   Issuer& issuer;
   /// The API server's time.
   std::function<Time()> now;
-  /// Carries out `Prepare`. This and `roll_out` get the Spec as `with_stored_requests` left it.
-  std::function<std::optional<WriteError>(const State&, const Spec&)> prepare;
-  /// Returns once the running pods have the current certificate, or false if someone else stepped in.
-  std::function<bool(const State&, const Spec&, const Stamp&)> roll_out;
+  /// These two are null if there is no Secret.
+  Revocations* revocations = nullptr;
+  Pods* pods = nullptr;
+  // These carry out the steps of their names.
+  std::function<void(const State&, const Spec&)> check_permissions;
+  std::function<std::optional<WriteError>(const State&)> prepare;
+  std::function<void(const State&)> deliver;
   Events* events = nullptr;
 };
 

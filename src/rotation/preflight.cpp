@@ -6,17 +6,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "rotation/known_targets.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/object_ownership.hpp"
+#include "rotation/reach.hpp"
 #include "rotation/requests.hpp"
 #include "rotation/revocation.hpp"
 
 namespace webhook_init::rotation {
 namespace {
-
-constexpr std::string_view other_ways =
-    "Name another Secret with --secret, use this one as it is with --issuer external, or take it over with "
-    "--adopt, after which its key is replaced and lost";
 
 bool is_excused(const Target& target, const State& state, const Spec& spec) {
   return spec.is_run() && is_emptied(target, state.stored);
@@ -42,36 +38,57 @@ std::string unmatched_selector(const State& state, const Spec& spec) {
       join(addresses), join(spec.certificate.essential_names));
 }
 
+std::vector<Finding> revocation_warnings(const State& state, const Spec& spec) {
+  if (!spec.secret || spec.revoke) return {};
+  const std::string revoke =
+      fmt::format("`webhook-init refresh --namespace {} --secret {} --revoke --restart KIND/NAME`",
+                  spec.secret->id.ns, spec.secret->id.name);
+  std::vector<Finding> found;
+  const std::set<std::string>& request = state.stored.record.revocation_request;
+  if (request.empty() && !state.stored.record.revoking && !spec.restarts() &&
+      trusts_earlier_secret(state, spec)) {
+    found.push_back(
+        {reason::old_key_trusted,
+         fmt::format("the key of an earlier {} is still trusted, as pods may still serve it. If that "
+                     "key has leaked, run {}",
+                     spec.store_name(), revoke)});
+  }
+  if (spec.mode != Mode::status && is_revocation_pending(request, state, spec)) {
+    found.push_back(
+        {reason::revocation_unfinished,
+         fmt::format("{}: a revocation is unfinished; {} finishes it", spec.store_name(), revoke)});
+  }
+  if (spec.is_run()) std::ranges::move(revoked_in_bundles(state, spec), std::back_inserter(found));
+  return found;
+}
+
+/// What --forget gives up on, although it may still depend on us.
+std::vector<Finding> forget_warnings(const State& state, const Spec& spec) {
+  if (spec.forget.targets.empty() && spec.forget.services.empty() && spec.forget.hosts.empty()) return {};
+  Spec remembering = spec;
+  remembering.forget = {};
+  const ClientConfigRefs kept = our_client_configs(state, spec);
+  std::vector<Finding> found;
+  for (const ClientConfigRef& ref : our_client_configs(state, remembering)) {
+    if (std::ranges::count(kept, ref.config, &ClientConfigRef::config) > 0) continue;
+    found.push_back({reason::target_forgotten,
+                     fmt::format("{} still calls {}, and renewals now leave it out. If that server uses {}, "
+                                 "run `refresh` with flags that name both again",
+                                 describe(ref), ref.config->address, spec.store_name())});
+  }
+  return found;
+}
+
 }  // namespace
 
-void reject_off_limits(const State& state, const Spec& spec) {
-  const SecretOwnership found = secret_ownership(state, spec);
-  if (!found.forbids_any_use()) return;
-  throw Error(reason::input_invalid, "{}: {}, so it is never written. {}", spec.store_name(), found.evidence,
-              found.ownership == Ownership::newer_format ? "Use the release that wrote it" : other_ways);
+bool is_emptied(const Target& target, const SecretState& stored) {
+  return target.presence == Presence::present && target.client_configs.empty() &&
+         stored.record.targets.contains(target.id);
 }
 
-void reject_strangers_secret(const State& state, const Spec& spec) {
-  const std::string evidence = why_not_for_cert_manager(state, spec);
-  if (evidence.empty()) return;
-  throw Error(
-      reason::input_invalid,
-      "{}: {}, and cert-manager would replace its key. Name another Secret with --secret, or use this one as "
-      "it is with --issuer external",
-      spec.store_name(), evidence);
-}
-
-std::optional<std::string> write_obstacle(const State& state, const Spec& spec) {
-  if (const auto [ownership, evidence] = secret_ownership(state, spec); ownership != Ownership::ours)
-    return fmt::format("the Secret is not ours, so its key is never replaced: {}. {}", evidence, other_ways);
-  if (!state.stored.immutable) return std::nullopt;
-  return "the Secret is immutable, so nothing can change it. Delete it and run `refresh`, which makes a new "
-         "one; running pods stay trusted";
-}
-
-std::vector<std::string> misdirected(const State& state, const Spec& spec) {
+std::vector<Error> misdirected(const State& state, const Spec& spec) {
   const TargetIds ours = our_targets(state, spec);
-  std::vector<std::string> complaints;
+  std::vector<Error> complaints;
   for (const Target& target : state.targets) {
     if (target.origin != Origin::named || target.presence != Presence::present || ours.contains(target.id) ||
         is_excused(target, state, spec)) {
@@ -79,61 +96,47 @@ std::vector<std::string> misdirected(const State& state, const Spec& spec) {
     }
     std::vector<std::string> addresses;
     for (const ClientConfig& config : target.client_configs) pki::add_names(addresses, {config.address});
-    complaints.push_back(fmt::format(
-        "{} does not call us: it points at {}, and we serve {}. Correct the object, or --service, "
-        "--namespace or --host{}",
-        describe(target.id), addresses.empty() ? "nothing" : join(addresses),
-        join(spec.certificate.essential_names),
-        target.id.kind == Kind::crd ? ", or pass --set-conversion to point it at us" : ""));
+    complaints.push_back(
+        Error(reason::target_misdirected, "{} does not call us: it points at {}, and we serve {}",
+              describe(target.id), addresses.empty() ? "nothing" : join(addresses),
+              join(spec.certificate.essential_names))
+            .with_remedy("Correct the object, or --service, --namespace or --host{}",
+                         target.id.kind == Kind::crd ? ", or pass --set-conversion to point it at us" : ""));
   }
   return complaints;
 }
 
-std::vector<Finding> doubtful_targets(const State& state, const Spec& spec) {
-  if (spec.scope != Scope::secret) return {};
-  const pki::Names served = served_names(state, spec);
-  const std::vector<ClientConfigRef> ours = our_client_configs(state, spec);
-  std::vector<Finding> found;
+std::vector<Error> unreadable_targets(const State& state, const Spec& spec) {
+  std::vector<Error> found;
   for (const Target& target : state.targets) {
-    if (!state.stored.known_targets.contains(target.id)) continue;
-    if (target.presence == Presence::forbidden) {
-      found.push_back(
-          {reason::target_forbidden,
-           fmt::format("this account may not read {}, which the Secret lists as a target. Grant get "
-                       "and patch on it, or give --service and the targets that are left",
-                       describe(target.id))});
-    }
-    for (const ClientConfig& config : target.client_configs) {
-      if (std::ranges::count(served, config.host) == 0 ||
-          std::ranges::count(ours, &config, &ClientConfigRef::config) > 0) {
-        continue;
-      }
-      found.push_back(
-          {reason::service_in_doubt,
-           fmt::format("{} trusts another issuer's CA, and the Secret does not show whether {} has "
-                       "moved to that issuer. Give --service for each Service that still uses this "
-                       "Secret",
-                       describe(ClientConfigRef{&target, &config}), config.address)});
-    }
+    if (target.presence != Presence::forbidden || target.error || is_forgotten(target, state, spec)) continue;
+    found.push_back(
+        Error(reason::target_forbidden,
+              "this account may not read {}, which {} records, so it gets no new CA", describe(target.id),
+              spec.store_name())
+            .with_remedy(
+                "If it still calls us, grant get and patch on it. If not, run `refresh --forget {}/{}`",
+                target_kind(target.id.kind).flag, target.id.name));
   }
   return found;
 }
 
 void reject_bad_targets(const State& state, const Spec& spec, const pki::Names& earlier_names) {
   for (const Target& target : state.targets) {
-    if (!target.error.empty()) throw Error(reason::input_invalid, "{}", target.error);
+    if (target.error) throw *target.error;
     if (const ClientConfig* config = displaced_stranger(target, earlier_names)) {
-      throw Error(
-          reason::input_invalid,
-          "{}: it belongs to {}, so it is left alone. Give ours another name with --name-prefix, or add "
-          "--host {} once if that was your own address",
-          describe(target.id), config->address, config->host);
+      throw Error(reason::not_owned, "{}: it belongs to {}, so it is left alone", describe(target.id),
+                  config->address)
+          .with_remedy(
+              "Give ours another name with --name-prefix, or add --host {} once if that was your own address",
+              config->host);
     }
   }
-  if (const auto complaints = misdirected(state, spec); !complaints.empty())
-    throw Error(reason::input_invalid, "{}", complaints.front());
-  if (const auto doubts = doubtful_targets(state, spec); !doubts.empty())
-    throw Error(reason::input_invalid, "{}", doubts.front().message);
+  if (const auto complaints = misdirected(state, spec); !complaints.empty()) throw complaints.front();
+  // With --secret alone, the record stands for the flags that would name them.
+  if (const auto unreadable = unreadable_targets(state, spec);
+      !unreadable.empty() && spec.scope == Scope::secret)
+    throw unreadable.front();
 }
 
 std::vector<std::string> missing(const State& state, const Spec& spec) {
@@ -153,22 +156,12 @@ std::vector<std::string> missing(const State& state, const Spec& spec) {
 std::vector<Finding> warnings(const State& state, const Spec& spec) {
   std::vector<Finding> found = state.stored.warnings;
   for (Finding& warning : found) warning = warning.about(spec.store_name());
-  const std::string finish = fmt::format("`webhook-init refresh {}--restart deployment/NAME`",
-                                         spec.secret ? fmt::format("--namespace {} --secret {} --revoke ",
-                                                                   spec.secret->id.ns, spec.secret->id.name)
-                                                     : "");
-  if (!spec.revoke && !state.stored.revoking && state.stored.revocation_request.empty() &&
-      !orphaned_cas(state, spec).empty()) {
-    found.push_back({reason::old_key_trusted,
-                     fmt::format("the key of an earlier {} is still trusted, because deleting or "
-                                 "restoring a Secret revokes nothing. If that key has leaked, run {}",
-                                 spec.store_name(), finish)});
+  std::ranges::move(revocation_warnings(state, spec), std::back_inserter(found));
+  std::ranges::move(forget_warnings(state, spec), std::back_inserter(found));
+  if (spec.scope == Scope::flags) {
+    for (const Error& unreadable : unreadable_targets(state, spec)) found.push_back(unreadable.finding());
   }
-  if (!spec.revoke && spec.mode != Mode::status && is_revocation_pending(state, spec))
-    found.push_back(
-        {reason::revocation_unfinished,
-         fmt::format("{}: a revocation is unfinished; {} finishes it", spec.store_name(), finish)});
-  if (spec.scope == Scope::secret && state.targets.empty() && unread(state).empty()) {
+  if (spec.scope == Scope::secret && state.targets.empty() && unread(state).empty() && !spec.revoke) {
     found.push_back(
         {reason::no_targets, spec.store_name() +
                                  " lists no target, so no caBundle is checked or repaired. If one should "

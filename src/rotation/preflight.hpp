@@ -9,21 +9,15 @@
 /// Where the flags and the cluster disagree. All of this is known before the first write.
 namespace webhook_init::rotation {
 
-/// Throws an Error for a Secret whose ownership forbids any use.
-void reject_off_limits(const State& state, const Spec& spec);
-
-/// Throws an Error if cert-manager, asked to fill the Secret, would replace someone else's key.
-void reject_strangers_secret(const State& state, const Spec& spec);
-
-/// Why the Secret's data may not be changed, with the way out.
-std::optional<std::string> write_obstacle(const State& state, const Spec& spec);
-
 /// For each named object with no clientConfig of ours, what it points at instead.
-std::vector<std::string> misdirected(const State& state, const Spec& spec);
+std::vector<Error> misdirected(const State& state, const Spec& spec);
 
-/// With --secret alone the Secret's list stands in for the flags, so a target on it is never dropped on a
-/// guess. These are the ones that only flags can settle.
-std::vector<Finding> doubtful_targets(const State& state, const Spec& spec);
+/// The recorded targets that this account may neither get nor list, so that it cannot tell whether they
+/// exist.
+std::vector<Error> unreadable_targets(const State& state, const Spec& spec);
+
+/// A recorded configuration with all its webhooks removed, as people do in an outage. It will be back.
+bool is_emptied(const Target& target, const SecretState& stored);
 
 /// Throws an Error for the first target that is unreadable, misdirected or someone else's. `earlier_names`
 /// are those that the store had when the run began.

@@ -5,8 +5,10 @@
 
 #include "base/duration.hpp"
 #include "base/log.hpp"
+#include "rotation/migration.hpp"
 #include "rotation/ownership.hpp"
 #include "rotation/preflight.hpp"
+#include "rotation/recording.hpp"
 #include "rotation/requests.hpp"
 #include "rotation/step.hpp"
 
@@ -24,6 +26,38 @@ Duration longest_staleness(const State& state) {
                             std::chrono::seconds(10));
 }
 
+/// After the targets: in that order, nobody writes a target from a Secret or a list that is older than it.
+void read_store(Ports& ports, const Spec& spec, State& state) {
+  state.stored = ports.store.read();
+  if (ports.revocations != nullptr) state.revocations = ports.revocations->read();
+  state.now = ports.now();
+  state.pods.reset();
+  state.stored.record = record_of(state, spec);
+  state.certificate_stored_at = state.stored.changed_at;
+}
+
+State observe(Ports& ports, const Spec& spec, const TargetIds& known_targets) {
+  State state{.targets = ports.targets.read(known_targets)};
+  read_store(ports, spec, state);
+  return state;
+}
+
+/// With --secret alone, the targets that call us and that the recorded selector finds.
+TargetIds selected_by_record(Ports& ports, const State& state, const Spec& spec) {
+  const std::string& selector = state.stored.record.selector;
+  if (spec.scope != Scope::secret || selector.empty() || !spec.targets.selector.empty() ||
+      spec.forget.selector)
+    return {};
+  try {
+    return discovered(ports.targets.list(selector), state, spec, true);
+  } catch (const TimedOut&) {
+    throw;
+  } catch (const Error& error) {
+    log::warning(error.finding().about("the recorded --selector finds no new target"));
+    return {};
+  }
+}
+
 class Run {
  public:
   Run(Ports& ports, const Spec& spec, Deadline& deadline)
@@ -34,17 +68,19 @@ class Run {
         optional_wait_(std::min(longest_optional_wait, deadline.remaining() / 2)) {}
 
   Outcome to_the_end() {
-    state_ = observe(ports_, known_targets_);
+    state_ = observe(ports_, spec_, known_targets_);
+    known_targets_ = selected_by_record(ports_, state_, spec_);
+    if (!known_targets_.empty()) state_ = observe(ports_, spec_, known_targets_);
     read_all_at_ = deadline_.clock().elapsed();
-    const pki::ParsedKeyPair first = state_.stored.current;
     follow_stored_requests();
     report_subject();
-    progress_ = begin(state_, spec_);
+    progress_ = begin(state_);
     while (const auto timeout = finish_or_fall_back())
       pause(fmt::format("a new attempt (the last {})", *timeout));
     if (progress_.fresh_trust) sleep(std::min(spec_.settle, deadline_.remaining()));
-    const bool replaced = first.fingerprint() != state_.stored.current.fingerprint();
-    return {std::move(state_), spec_, replaced ? first.chain : std::nullopt, revoked_};
+    const auto& first = progress_.first_certificate;
+    const bool replaced = first && first->leaf().fingerprint() != state_.stored.current.fingerprint();
+    return {std::move(state_), spec_, replaced ? first : std::nullopt, progress_.revoked};
   }
 
  private:
@@ -96,7 +132,7 @@ class Run {
 
   bool may_fall_back() {
     state_.now = ports_.now();
-    return !spec_.is_refresh() && !is_rolling_out_ && can_fall_back(state_, spec_);
+    return !spec_.is_refresh() && !is_delivering_ && can_fall_back(state_, spec_);
   }
 
   /// Keeps a server that stalls, or fails every read, from holding up a pod that could start.
@@ -112,7 +148,7 @@ class Run {
     } catch (const TimedOut&) {
       throw;
     } catch (const Error& error) {
-      return {.error = error.what()};
+      return {.error = error};
     }
   }
 
@@ -128,26 +164,31 @@ class Run {
     if (!spec_.dry_run) deadline_.clock().sleep(length);
   }
 
+  /// What this run has learnt of the Secret holds for as long as nobody else writes it.
+  void accept(State next) {
+    if (next.stored.resource_version == state_.stored.resource_version) {
+      next.certificate_stored_at = state_.certificate_stored_at;
+    } else {
+      progress_.searched = false;
+    }
+    state_ = std::move(next);
+    report_subject();
+    report_warnings();
+  }
+
   void read_all() {
     const ScopedTimeout limit = limit_optional_work();
     // The issuer first: what a controller calls ready is then already in the Secret.
     IssuerStatus issuer = read_issuer();
-    const std::string resource_version = state_.stored.resource_version;
-    state_ = observe(ports_, known_targets_);
+    State next = observe(ports_, spec_, known_targets_);
     read_all_at_ = deadline_.clock().elapsed();
-    state_.store_was_stable = state_.stored.resource_version == resource_version;
-    state_.issuer = std::move(issuer);
-    report_subject();
-    report_warnings();
+    next.issuer = std::move(issuer);
+    accept(std::move(next));
   }
 
   /// Reads these targets and then the store. What we know of the others is then no older than a slow read
   /// would leave it, which the protocol allows for. False if everything must be read.
   bool try_to_read_only(const TargetIds& ids) {
-    const bool is_recent = deadline_.clock().elapsed() - read_all_at_ < longest_staleness(state_);
-    if (ids.empty() || !is_recent || spec_.revoke || state_.stored.revoking ||
-        spec_.storage() == Storage::managed)
-      return false;
     const ScopedTimeout limit = limit_optional_work();
     State next = state_;
     std::vector<Target*> targets;
@@ -155,25 +196,13 @@ class Run {
       if (ids.contains(target.id)) targets.push_back(&target);
     }
     ports_.targets.read_again(targets);
-    next.stored = ports_.store.read();
-    next.now = ports_.now();
+    read_store(ports_, spec_, next);
     if (next.stored.resource_version != state_.stored.resource_version) return false;
-    state_ = std::move(next);
-    report_warnings();
+    accept(std::move(next));
     return true;
   }
 
   void report_warnings() {
-    for (const Target& target : state_.targets) {
-      if (target.presence != Presence::forbidden || !target.error.empty() || spec_.scope == Scope::secret ||
-          !warned_.insert(describe(target.id)).second) {
-        continue;
-      }
-      log::warning(reason::target_forbidden,
-                   "this account may not read {}, which an earlier run named: it gets no new CA and loses no "
-                   "revoked one. If it still calls us, grant get and patch on it, and run again with --{} {}",
-                   describe(target.id), target_kind(target.id.kind).flag, target.id.name);
-    }
     for (const Finding& warning : warnings(state_, spec_)) {
       if (warned_.insert(warning.message).second) log::warning(warning);
     }
@@ -186,9 +215,31 @@ class Run {
 
   void pause(const std::string& awaited, Duration at_least = {}, const TargetIds& targets = {}) {
     if (wait_.length() + at_least >= optional_wait_ && may_fall_back())
-      throw Error(reason::input_invalid, "still waiting for {}", awaited);
+      throw Error(reason::timed_out, "still waiting for {}", awaited);
     wait_.pause(awaited, at_least);
-    if (!try_to_read_only(targets)) read_all();
+    const bool is_recent = deadline_.clock().elapsed() - read_all_at_ < longest_staleness(state_);
+    const bool needs_all =
+        spec_.revoke || state_.stored.record.revoking || spec_.storage() == Storage::managed;
+    if (targets.empty() || !is_recent || needs_all || !try_to_read_only(targets)) read_all();
+  }
+
+  void report_rollouts() {
+    if (!state_.pods) return;
+    for (const WorkloadState& workload : state_.pods->workloads) {
+      const std::string name = describe(workload.id, spec_.ns);
+      if (!warned_.insert(name).second) continue;
+      if (spec_.restart_is_recorded && !workload.pod_template.secrets.contains(spec_.secret_id())) {
+        log::warning(reason::pods_outdated,
+                     "{} is recorded but not restarted, as {}. `refresh --forget {}/{}` drops it", name,
+                     workload.unreadable ? "it is gone or may not be read" : "it no longer uses the Secret",
+                     lower(workload.id.kind), workload.id.name);
+      } else {
+        log::info("{}: {}", name,
+                  progress_.rolling.contains(workload.id)
+                      ? "rolled out"
+                      : "no restart, as its pods have the current certificate");
+      }
+    }
   }
 
   void recover(const WriteError& write_error, const TargetIds& unwritten = {}) {
@@ -196,15 +247,36 @@ class Run {
     pause(write_error.message, write_error.retry_after, unwritten);
   }
 
-  // A target stays in `known_targets_` for the whole run, even when it is dropped: it may come back
-  // meanwhile.
+  // A target stays in `known_targets_` for the whole run, even if a restored Secret does not record it.
   void take(ReadMore step) {
     known_targets_.merge(step.ids);
     read_all();
   }
 
+  void take(const Search& step) {
+    TargetIds found;
+    progress_.searched = true;
+    progress_.search_failure.reset();
+    try {
+      found = discovered(ports_.targets.list(""), state_, spec_, step.all_callers);
+    } catch (const TimedOut&) {
+      throw;
+    } catch (const Error& error) {
+      log::debug("only the named and the recorded targets are known: {}", error.what());
+      progress_.search_failure = error;
+    }
+    if (!found.empty()) take(ReadMore{std::move(found)});
+  }
+
+  void take(CheckPermissions /*step*/) {
+    ports_.check_permissions(state_, spec_);
+    progress_.has_permissions = true;
+  }
+
+  void take(EndChecks /*step*/) { progress_.checked = true; }
+
   void take(Prepare /*step*/) {
-    if (const auto write_error = ports_.prepare(state_, spec_)) return recover(*write_error);
+    if (const auto write_error = ports_.prepare(state_)) return recover(*write_error);
     progress_.prepared = true;
   }
 
@@ -226,25 +298,22 @@ class Run {
     if (const auto write_error = ports_.store.write(step.stored)) return recover(*write_error);
     for (const std::string& line : step.summary)
       log::info(std::exchange(step.reason, {}), "{}: {}", spec_.store_name(), line);
-    const bool dropped = !std::ranges::includes(step.stored.known_targets, state_.stored.known_targets);
-    // Pods are judged by the time of this write, and our clock may be up to a minute behind theirs.
-    const bool dates_pods = spec_.restarts() && (spec_.revoke || !state_.stored.next.empty());
+    if (step.stored.current.fingerprint() != state_.stored.current.fingerprint()) {
+      state_.certificate_stored_at = step.stored.changed_at;
+      state_.pods.reset();
+    }
     state_.stored = std::move(step.stored);
     if (step.event) record(EventType::normal, *step.event);
     report_subject();
-    state_.store_was_stable = false;
-    progress_.no_room = false;
-    // A dropped target may have been made anew since it was read.
-    if ((dropped || dates_pods) && !spec_.dry_run) read_all();
   }
 
   void take(const InjectCaBundle& step) {
     const ScopedTimeout limit = limit_optional_work();
-    progress_.settled.clear();
-    revoked_ = revoked_ || step.revokes;
+    progress_.revoked = pki::merged(std::move(progress_.revoked), step.revoked);
     progress_.fresh_trust = progress_.fresh_trust || step.gives_fresh_trust;
     TargetIds unwritten;
     for (const Change& change : step.changes) unwritten.insert(state_.targets[change.target].id);
+    for (const TargetId& id : unwritten) progress_.settled.erase(id);
     auto write_error = ports_.targets.write(
         state_.targets, step.changes, [&](const Change& change, std::string resource_version) {
           Target& target = state_.targets[change.target];
@@ -259,34 +328,94 @@ class Run {
     if (write_error->kind == WriteError::Kind::too_large) {
       if (spec_.revoke && !std::exchange(progress_.no_room, true)) return read_all();
       write_error->message +=
-          ". Each caBundle holds every unexpired CA: `refresh --force --revoke` removes the older ones";
+          ". Each caBundle holds every unexpired CA: `refresh --force --revoke --restart KIND/NAME` removes "
+          "the older ones";
     }
     recover(*write_error, unwritten);
   }
 
   void take(const WaitForPropagation& step) {
     if (spec_.settle >= deadline_.remaining()) {
-      throw Error(reason::input_invalid,
+      throw Error(reason::timed_out,
                   "--timeout leaves no time to wait --settle {} for the API servers to see the new bundle",
                   format_duration(spec_.settle));
     }
     log::info("waiting {} (--settle) for the API servers to see the new bundle",
               format_duration(spec_.settle));
     sleep(spec_.settle);
-    progress_.settled = step.subject;
+    if (step.subjects.empty()) {
+      progress_.settled_current = state_.stored.current.fingerprint();
+    } else {
+      progress_.settled = step.subjects;
+      ++progress_.waits;
+    }
     progress_.fresh_trust = false;
     if (!spec_.dry_run) read_all();
   }
 
-  void take(const RollOut& step) {
-    is_rolling_out_ = true;
-    const bool rolled_out = ports_.roll_out(state_, spec_, step.stamp);
-    is_rolling_out_ = false;
-    if (!rolled_out) return pause("another writer to leave the workload alone");
-    progress_.rolled_out = step.stamp;
-    progress_.unused_cas = step.unused_cas;
-    // A rollout takes long, and a revocation must not rest on what was true before it.
-    if (spec_.revoke && !spec_.dry_run) read_all();
+  void take(Deliver /*step*/) {
+    is_delivering_ = true;
+    ports_.deliver(state_);
+    is_delivering_ = false;
+    progress_.delivered = state_.stored.current.fingerprint();
+  }
+
+  void take(const ReadPods& step) {
+    state_.pods = ports_.pods->read(step.detail);
+    state_.now = std::max(state_.now, ports_.now());
+  }
+
+  void take(const ProbePods& step) {
+    for (PodState& pod : state_.pods->pods) {
+      if (const auto found = step.addresses.find(pod.name); found != step.addresses.end())
+        pod.presented = ports_.pods->probe(found->second);
+    }
+    state_.pods->probed = true;
+  }
+
+  void take(const Sleep& step) {
+    if (step.length >= deadline_.remaining())
+      throw Error(reason::timed_out,
+                  "--timeout leaves no time to wait until new pods are certain to get the new certificate");
+    sleep(step.length);
+    state_.now =
+        spec_.dry_run ? state_.now + std::chrono::ceil<std::chrono::seconds>(step.length) : ports_.now();
+  }
+
+  void take(const Restart& step) {
+    if (const auto write_error = ports_.pods->restart(step.workload, step.stamp))
+      return recover(*write_error);
+    const Workload& id = step.workload.id;
+    log::info("{}: restarting, as its pods may hold an older certificate", describe(id, spec_.ns));
+    progress_.rolling.insert(id);
+    if (!spec_.dry_run) return state_.pods.reset();
+    std::erase_if(state_.pods->pods, [&](const PodState& pod) { return pod.workload == id; });
+    WorkloadState& rolled = *std::ranges::find(state_.pods->workloads, id, &WorkloadState::id);
+    rolled = {.id = id, .pod_template = rolled.pod_template, .has_only_new_pods = true};
+    rolled.pod_template.stamp = step.stamp;
+  }
+
+  // A rollout takes long, and reading every target at each look would be a burden.
+  void take(const AwaitPods& step) {
+    if (spec_.dry_run) return take(Requeue{step.what});
+    if (step.rollout) progress_.rolling.insert(*step.rollout);
+    wait_.pause(step.what);
+    if (!try_to_read_only({})) read_all();
+  }
+
+  void take(const ListRevoked& step) {
+    report_rollouts();
+    if (const auto write_error = ports_.revocations->add(state_.revocations, step.entries))
+      return recover(*write_error);
+    for (const RevokedCa& entry : step.entries)
+      log::info("ConfigMap {}/{}: listed \"{}\" as revoked", spec_.secret->id.ns, revocations_name,
+                entry.subject);
+    progress_.revoked = pki::merged(std::move(progress_.revoked), step.cas);
+    std::ranges::copy(step.entries, std::back_inserter(state_.revocations.entries));
+    if (spec_.dry_run) return;
+    // Whoever has not seen these entries has left a target, a Secret or a pod that a later reading shows.
+    progress_.searched = false;
+    read_all();
   }
 
   void take(const Requeue& step) {
@@ -295,7 +424,13 @@ class Run {
     done_ = true;
   }
 
-  void take(Done /*step*/) { done_ = true; }
+  void take(Done /*step*/) {
+    report_rollouts();
+    if (!progress_.revoked.empty())
+      record(EventType::normal,
+             {reason::ca_revoked, "revoked the older CAs: no target trusts them any more"});
+    done_ = true;
+  }
 
   Ports& ports_;
   Spec spec_;
@@ -311,18 +446,18 @@ class Run {
   bool is_first_install_ = false;
   bool has_read_issuer_ = false;
   /// Stays set if the files could not be written, since there is then nothing to fall back to.
-  bool is_rolling_out_ = false;
-  bool revoked_ = false;
+  bool is_delivering_ = false;
   bool done_ = false;
 };
 
 }  // namespace
 
-State observe(Ports& ports, const TargetIds& known_targets) {
-  State state;
-  state.targets = ports.targets.read(known_targets);
-  state.stored = ports.store.read();
-  state.now = ports.now();
+State observe_all(Ports& ports, const Spec& spec) {
+  State state = observe(ports, spec, {});
+  TargetIds known_targets = unread(state);
+  known_targets.merge(selected_by_record(ports, state, spec));
+  if (!known_targets.empty()) state = observe(ports, spec, known_targets);
+  state.issuer = ports.issuer.read(state.now);
   return state;
 }
 

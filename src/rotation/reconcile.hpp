@@ -15,12 +15,12 @@ struct Outcome {
   Spec spec;
   /// What was current at the first read, if that has been replaced.
   std::optional<pki::Chain> replaced;
-  /// Older trust was taken from a target.
-  bool revoked = false;
+  /// The CAs that it has revoked, or removed again.
+  pki::Bundle revoked;
 };
 
-/// The targets, then the store: in that order, nobody writes a target from a Secret older than it.
-State observe(Ports& ports, const TargetIds& known_targets);
+/// All that `status` judges: the named and the recorded targets, the store and the issuer.
+State observe_all(Ports& ports, const Spec& spec);
 
 /// Takes the steps of `next_step` until none is left. Throws an Error unless the outcome holds.
 Outcome reconcile(Ports& ports, const Spec& spec, Deadline& deadline);

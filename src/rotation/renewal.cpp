@@ -5,11 +5,13 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "pki/issue.hpp"
 #include "rotation/ownership.hpp"
-#include "rotation/preflight.hpp"
+#include "rotation/reach.hpp"
 #include "rotation/requests.hpp"
+#include "rotation/revocation.hpp"
 
 namespace webhook_init::rotation {
 namespace {
@@ -25,37 +27,10 @@ bool is_due(const pki::Chain& chain, const State& state, const Spec& spec) {
          (!spec.we_issue() || replacement_end(state, spec) > end_of(chain, state));
 }
 
-Duration lifetime_of(const pki::Certificate& leaf) {
-  return leaf.validity().end - leaf.validity().start - pki::backdating;
-}
-
-/// Whether a CA of the user's ends with it, and so may have shortened its life.
-bool is_cut_short(const pki::Chain& chain, const State& state) {
-  return std::ranges::any_of(pki::merged(chain.certificates(), state.stored.ca_bundle), [&](const auto& ca) {
-    return !ca.is_from_webhook_init() && ca.validity().end == chain.leaf().validity().end;
-  });
-}
-
 std::optional<Finding> wrong_key_type(const pki::Certificate& leaf, const Spec& spec) {
   if (!changes_key_type(leaf.key_type(), spec.certificate.key_type, !spec.is_refresh())) return std::nullopt;
   return Finding{reason::key_type_changed, fmt::format("the key is {}, and --key-type is {}", leaf.key_type(),
                                                        spec.certificate.key_type)};
-}
-
-/// Runs with other flags know our clientConfigs by the names in the certificate, and a wildcard claims none.
-std::optional<Finding> unlisted_host(const pki::Certificate& leaf, const State& state, const Spec& spec) {
-  // A Secret from a release that noted no origin opens with no write.
-  if (spec.storage() != Storage::secret || state.stored.provenance.issued_for.empty()) return std::nullopt;
-  const pki::Names& names = leaf.names();
-  if (std::ranges::none_of(names, [](const std::string& name) { return name.starts_with('*'); }) ||
-      write_obstacle(state, spec)) {
-    return std::nullopt;
-  }
-  for (const ClientConfigRef& ref : our_client_configs(state, spec)) {
-    if (ref.requested && std::ranges::count(names, ref.config->host) == 0)
-      return Finding{reason::wildcard_only, "only a wildcard in the certificate covers " + ref.config->host};
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -92,12 +67,27 @@ Time end_of(const pki::Chain& chain, const State& state) {
   return chain.trusted_until(state.stored.ca_bundle, state.now).value_or(chain.leaf().validity().end);
 }
 
+Duration lifetime_of(const pki::Certificate& leaf) {
+  return leaf.validity().end - leaf.validity().start - pki::backdating;
+}
+
+bool is_cut_short(const pki::Chain& chain, const State& state) {
+  return std::ranges::any_of(pki::merged(chain.certificates(), state.stored.ca_bundle), [&](const auto& ca) {
+    return !ca.is_from_webhook_init() && ca.validity().end == chain.leaf().validity().end;
+  });
+}
+
 Duration lifetime(const State& state, const Spec& spec) {
   if (spec.certificate.validity) return *spec.certificate.validity;
-  const pki::Chain* chain = spec.is_run() ? nullptr : our_newest(state, spec);
-  if (chain == nullptr) return default_validity;
-  if (is_cut_short(*chain, state)) return state.stored.validity.value_or(default_validity);
-  return std::max<Duration>(lifetime_of(chain->leaf()), std::chrono::seconds(1));
+  return spec.is_run() ? default_validity : state.stored.record.validity.value_or(default_validity);
+}
+
+std::optional<Duration> renew_before(const State& state, const Spec& spec) {
+  if (spec.certificate.renew_before) return spec.certificate.renew_before;
+  const Record& record = state.stored.record;
+  const Duration wanted = lifetime(state, spec);
+  const bool fits = record.validity.value_or(default_validity) == wanted && record.renew_before < wanted;
+  return fits ? record.renew_before : std::nullopt;
 }
 
 std::string key_type(const State& state, const Spec& spec) {
@@ -121,7 +111,7 @@ pki::Names permitted_names(pki::Names names, const pki::Bundle& cas, const Spec&
 pki::Names required_names(const State& state, const Spec& spec) {
   if (spec.storage() == Storage::external) return spec.certificate.essential_names;
   const auto& chain = state.stored.current.chain;
-  const bool issuer_known = state.issuer.error.empty() && state.issuer.awaited.empty();
+  const bool issuer_known = !state.issuer.error && state.issuer.awaited.empty();
   if (issuer_known || !chain || !spec.we_issue())
     return permitted_names(spec.certificate.names, state.issuer.path, spec);
   return permitted_names(
@@ -134,12 +124,11 @@ std::optional<Time> renewal_time(const pki::Chain& chain, const State& state, co
   if (state.issuer.end <= end) return std::nullopt;
   // Without --ca-secret we cannot see that its CA allows no longer life, and it would be due from its first
   // day.
-  if (!spec.certificate.renew_before && state.issuer.path.empty() && chain.leaf().is_from_webhook_init() &&
+  const auto asked = renew_before(state, spec);
+  if (!asked && state.issuer.path.empty() && chain.leaf().is_from_webhook_init() &&
       is_cut_short(chain, state))
     return last_third(chain, end);
-  const auto before = spec.certificate.renew_before ? spec.certificate.renew_before
-                      : spec.we_issue()             ? lifetime(state, spec) / 3
-                                                    : state.issuer.renew_before;
+  const auto before = asked ? asked : spec.we_issue() ? lifetime(state, spec) / 3 : state.issuer.renew_before;
   return before ? std::max(end - whole_seconds(*before), chain.leaf().validity().start)
                 : last_third(chain, end);
 }
@@ -167,7 +156,7 @@ std::optional<Finding> renewal_reason(const pki::Chain& chain, const State& stat
   if (is_due(chain, state, spec)) {
     const Time end = end_of(chain, state);
     const bool by_default = spec.is_run() && spec.we_issue() && !spec.certificate.validity &&
-                            !spec.certificate.renew_before && state.now < last_third(chain, end);
+                            !renew_before(state, spec) && state.now < last_third(chain, end);
     return Finding{reason::renewal_due,
                    fmt::format("the certificate is due for renewal: it ends at {}{}", format_time(end),
                                by_default ? ", and `run` without --validity asks for 10y" : "")};
@@ -191,24 +180,55 @@ std::optional<Finding> left_to_refresh(const pki::Chain& chain, const State& sta
 
 std::optional<Finding> reason_to_issue(const State& state, const Spec& spec,
                                        const std::vector<std::string>& first_keys) {
-  const pki::Names names = required_names(state, spec);
-  const auto objection = [&](const pki::ParsedKeyPair& pair) -> std::optional<Finding> {
-    if (auto found = invalid_reason(pair, names, state); found || !pair.chain) return found;
-    if (spec.revoke && !spec.force && is_compromised(pair, state.stored))
+  pki::Names names = required_names(state, spec);
+  pki::add_names(names, hosts_of(our_client_configs(state, spec)));
+  const auto why_unusable = [&](const pki::ParsedKeyPair& pair) {
+    auto found = invalid_reason(pair, names, state);
+    return found ? found : revoked_reason(pair, state, spec);
+  };
+  const auto why_replaced = [&](const pki::ParsedKeyPair& pair) -> std::optional<Finding> {
+    if (auto found = why_unusable(pair); found || !pair.chain) return found;
+    if (spec.revoke && !spec.force && is_compromised(pair, state.stored.record.revocation_request))
       return Finding{reason::revocation_unfinished, "an unfinished revocation asks for a new key"};
-    if (auto found = unlisted_host(pair.chain->leaf(), state, spec)) return found;
     if (std::ranges::count(first_keys, pair.chain->leaf().key_id()) > 0)
       return renewal_reason(*pair.chain, state, spec);
     // A pod's server may be unable to use the key, and `run` changes the type in one direction only.
     return spec.is_run() ? wrong_key_type(pair.chain->leaf(), spec) : std::nullopt;
   };
   const pki::ParsedKeyPair& next = state.stored.next;
-  auto cause = objection(state.stored.current);
+  auto cause = why_replaced(state.stored.current);
   if (next.empty()) return cause;
   // Someone had a reason to start this renewal, perhaps a leaked key, so it is finished even if we have none.
-  const auto unusable = cause ? objection(next) : invalid_reason(next, names, state);
+  const auto unusable = cause ? why_replaced(next) : why_unusable(next);
   if (!unusable) return std::nullopt;
   return unusable->about("the staged certificate cannot be used");
+}
+
+pki::Names names_to_issue(const State& state, const Spec& spec, bool drops_names) {
+  const pki::Names called = hosts_of(our_client_configs(state, spec));
+  pki::Names names = permitted_names(drops_names ? spec.certificate.names : served_names(state, spec),
+                                     state.issuer.path, spec);
+  pki::add_names(names, called);
+  // Whoever can edit the record must not get the user's CA to sign a name of their choice.
+  const auto is_signed = [&](const pki::ParsedKeyPair& pair, const std::string& name) {
+    return pair.chain && pki::has_name(pair.chain->leaf().names(), name) &&
+           pair.chain->leaf().is_signed_by(state.issuer.path.front());
+  };
+  std::erase_if(names, [&](const std::string& name) {
+    if (state.issuer.path.empty() || is_requested(name, spec) || is_signed(state.stored.current, name) ||
+        is_signed(state.stored.next, name))
+      return false;
+    if (!pki::has_name(called, name) && name != spec.certificate.essential_names.front()) return true;
+    throw Error(
+        reason::record_insufficient,
+        "only the record in {} asks for the name {}, which the CA in --ca-secret has not signed before",
+        spec.store_name(), name)
+        .with_remedy("Give it with --service or --host, or run `refresh --forget host/{}`", name);
+  });
+  if (names.size() <= limits::names) return names;
+  throw Error(reason::limit_exceeded, "{} would have over {} names", spec.store_name(), limits::names)
+      .with_remedy(
+          "`refresh --forget` drops a name, and `refresh --force --revoke` all that no target calls");
 }
 
 }  // namespace webhook_init::rotation

@@ -18,9 +18,16 @@ std::optional<Finding> invalid_reason(const pki::ParsedKeyPair& pair, const pki:
 /// When trust in `chain` ends under the stored CAs.
 Time end_of(const pki::Chain& chain, const State& state);
 
-/// The lifetime of the next certificate: the flag's, else that of the one that we stored, else ten years.
-/// `run` goes straight to ten years, since nothing may be left to renew its copy.
+Duration lifetime_of(const pki::Certificate& leaf);
+/// Whether a CA of the user's ends with it, and so may have shortened its life.
+bool is_cut_short(const pki::Chain& chain, const State& state);
+
+/// The lifetime of the next certificate: the flag's, else the recorded one, else ten years. `run` goes
+/// straight to ten years, since nothing may be left to renew its copy.
 Duration lifetime(const State& state, const Spec& spec);
+
+/// The flag's, else the one that was recorded with this lifetime.
+std::optional<Duration> renew_before(const State& state, const Spec& spec);
 
 /// The key type of the next certificate: that of the one that we stored, else the default, unless
 /// `changes_key_type` lets the flag replace it.
@@ -60,5 +67,9 @@ std::optional<Finding> left_to_refresh(const pki::Chain& chain, const State& sta
 /// could go on for ever.
 std::optional<Finding> reason_to_issue(const State& state, const Spec& spec,
                                        const std::vector<std::string>& first_keys);
+
+/// The served names, or with `drops_names` only those that a flag gives or a target calls. Throws an Error if
+/// a target calls one that we may not sign.
+pki::Names names_to_issue(const State& state, const Spec& spec, bool drops_names);
 
 }  // namespace webhook_init::rotation

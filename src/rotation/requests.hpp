@@ -10,23 +10,24 @@
 /// them.
 namespace webhook_init::rotation {
 
+using RevocationRequest = std::set<std::string>;
+
 /// `spec` as it applies to this Secret: with --revoke if --restart can finish one that was asked for, and
-/// without
-/// --force if that has happened for its --request-id.
+/// without --force if that has happened for its --request-id.
 Spec with_stored_requests(Spec spec, const SecretState& stored);
 
-/// The stored request, and what these flags add to it. --force condemns `first_keys`.
-std::set<std::string> revocation_request(const State& state, const Spec& spec,
-                                         const std::vector<std::string>& first_keys);
+/// The stored request, and what these flags add to it. --force adds `first_keys`.
+RevocationRequest revocation_request(const State& state, const Spec& spec,
+                                     const std::vector<std::string>& first_keys);
 
-/// Whether a revocation asks for this pair's key to be replaced.
-bool is_compromised(const pki::ParsedKeyPair& pair, const SecretState& stored);
+/// Whether `request` asks for this pair's key to be replaced.
+bool is_compromised(const pki::ParsedKeyPair& pair, const RevocationRequest& request);
 
-/// Whether this run will replace the current key before it revokes.
-bool replaces_key(const State& state, const Spec& spec);
+/// Whether this run is to revoke `ca`. One that only resumes a revocation goes no further than its request.
+bool is_to_be_revoked(const pki::Certificate& ca, const State& state, const Spec& spec);
 
-/// Whether anything that the stored request names is still stored or trusted.
-bool is_revocation_pending(const State& state, const Spec& spec);
+/// Whether anything of ours that `request` names is still stored or trusted.
+bool is_revocation_pending(const RevocationRequest& request, const State& state, const Spec& spec);
 
 /// Whether the stored request names the CA of the current certificate, as it does if that CA signs every
 /// renewal.

@@ -2,136 +2,126 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-#include "rotation/ownership.hpp"
-#include "rotation/requests.hpp"
-
 namespace webhook_init::rotation {
 namespace {
 
-/// The CAs in our caBundles that the store does not hold, and for which `wanted` holds.
+/// The CAs of these caBundles that are neither stored nor revoked, and for which `wanted` holds.
 template <typename Predicate>
-pki::Bundle unstored(const State& state, const Spec& spec, const Predicate& wanted) {
+pki::Bundle unstored(const ClientConfigRefs& refs, const State& state, const Predicate& wanted) {
   pki::Bundle found;
-  for (const ClientConfigRef& ref : our_client_configs(state, spec)) {
-    for (const pki::Certificate& ca : pki::without(ref.config->bundle, state.stored.ca_bundle)) {
-      if (wanted(ca, ref) && !pki::contains(found, ca)) found.push_back(ca);
+  for (const ClientConfigRef& ref : refs) {
+    for (const pki::Certificate& ca : ref.config->bundle) {
+      if (!pki::contains(state.stored.ca_bundle, ca) && !pki::contains(found, ca) &&
+          !state.revocations.lists(ca, ref.config->host) && wanted(ca))
+        found.push_back(ca);
+    }
+  }
+  return pki::unexpired(std::move(found), state.now);
+}
+
+std::string list_name(const Spec& spec) {
+  return fmt::format("ConfigMap {}/{}", spec.secret->id.ns, revocations_name);
+}
+
+}  // namespace
+
+bool is_needed(const pki::Certificate& ca, const State& state) {
+  pki::Bundle needed = state.issuer.path;
+  for (const pki::ParsedKeyPair* pair : {&state.stored.current, &state.stored.next}) {
+    if (pair->chain)
+      needed = pki::merged(needed, pair->chain->root_cas_in(state.stored.ca_bundle, state.now));
+  }
+  return std::ranges::count(needed, ca.key_id(), &pki::Certificate::key_id) > 0;
+}
+
+pki::Bundle unstored_cas(const State& state, const Spec& spec) {
+  return unstored(trusting_client_configs(state, spec), state,
+                  [&](const pki::Certificate& ca) { return is_our_ca(ca, spec); });
+}
+
+pki::Bundle older_cas(const State& state, const Spec& spec) {
+  // What an outside issuer keeps in its Secret is for that issuer to drop.
+  pki::Bundle older =
+      pki::merged(spec.we_issue() ? pki::unexpired(state.stored.ca_bundle, state.now) : pki::Bundle(),
+                  unstored_cas(state, spec));
+  std::erase_if(older, [&](const pki::Certificate& ca) { return is_needed(ca, state); });
+  return older;
+}
+
+pki::Bundle lost_cas(const State& state, const Spec& spec) {
+  const std::set<std::string>& lost = state.stored.record.lost_cas;
+  pki::Bundle found = lost.empty() ? pki::Bundle() : older_cas(state, spec);
+  std::erase_if(found, [&](const pki::Certificate& ca) { return !lost.contains(short_fingerprint(ca)); });
+  return found;
+}
+
+bool trusts_earlier_secret(const State& state, const Spec& spec) {
+  return !lost_cas(state, spec).empty() || !unstored_cas(state, spec).empty();
+}
+
+pki::Bundle unrecorded_cas(const ClientConfigRefs& refs, const State& state, const Spec& spec) {
+  return unstored(refs, state,
+                  [&](const pki::Certificate& ca) { return !is_our_ca(ca, spec) && !is_needed(ca, state); });
+}
+
+std::vector<Finding> unrecorded_warnings(const State& state, const Spec& spec) {
+  std::vector<Finding> found;
+  for (const pki::Certificate& ca : unrecorded_cas(our_client_configs(state, spec), state, spec)) {
+    found.push_back(
+        {reason::foreign_ca,
+         fmt::format("a caBundle trusts \"{}\"{}, which {} has not recorded. It stays, as a pod may "
+                     "depend on it; `refresh --revoke --restart KIND/NAME` removes it once every pod "
+                     "behind the Service has this certificate",
+                     ca.subject(), ca.secret().empty() ? "" : " of Secret " + ca.secret(),
+                     spec.store_name())});
+  }
+  return found;
+}
+
+pki::Bundle revoked_in(const ClientConfigRef& ref, const State& state) {
+  return pki::unexpired(state.revocations.listed_in(ref.config->bundle, {ref.config->host}), state.now);
+}
+
+pki::Bundle revoked_in_store(const State& state, const Spec& spec) {
+  if (state.revocations.entries.empty()) return {};
+  return pki::unexpired(state.revocations.listed_in(state.stored.ca_bundle, served_names(state, spec)),
+                        state.now);
+}
+
+std::vector<Finding> revoked_in_bundles(const State& state, const Spec& spec) {
+  std::vector<Finding> found;
+  if (state.revocations.entries.empty()) return found;
+  for (const ClientConfigRef& ref : trusting_client_configs(state, spec)) {
+    for (const pki::Certificate& ca : revoked_in(ref, state)) {
+      found.push_back({reason::revoked_ca_trusted,
+                       fmt::format("{} trusts \"{}\", which {} lists as revoked; `refresh` removes it",
+                                   describe(ref), ca.subject(), list_name(spec))});
     }
   }
   return found;
 }
 
-/// A Secret may be a copy, and the first release's CAs do not say whose they are. Only a flag can then show
-/// that a Service among the stored names is ours.
-void reject_unnamed_services(const State& state, const Spec& spec) {
-  const pki::Bundle leaving =
-      pki::unexpired(replaces_key(state, spec) ? state.stored.ca_bundle : revocable(state, spec), state.now);
-  for (const ClientConfigRef& ref : our_client_configs(state, spec)) {
-    const auto is_doubtful = [&](const pki::Certificate& ca) {
-      return !is_our_ca(ca, spec) && pki::contains(ref.config->bundle, ca);
-    };
-    if (ref.requested || std::ranges::none_of(leaving, is_doubtful)) continue;
-    throw Error(
-        reason::input_invalid,
-        "--revoke would also remove a CA from {}, which points at {}. No flag names that, and {} may be a "
-        "copy of the Secret that its pods use, so nothing is revoked. If it is this webhook's, name it with "
-        "--service or --host. If it is not, delete this Secret and run this again",
-        describe(ref), ref.config->address, spec.store_name());
-  }
+bool has_revoked_ca(const State& state, const Spec& spec) {
+  return (spec.we_issue() && !revoked_in_store(state, spec).empty()) ||
+         !revoked_in_bundles(state, spec).empty();
 }
 
-/// The Secret keeps its CAs in the order of issuing, which no clock can get wrong.
-bool is_later(const pki::Certificate& other, const pki::Certificate& ca, const pki::Bundle& stored) {
-  const auto position = std::ranges::find(stored, other);
-  return position == stored.end() ? other.validity().start > ca.validity().start
-                                  : position > std::ranges::find(stored, ca);
+std::optional<Finding> revoked_reason(const pki::ParsedKeyPair& pair, const State& state, const Spec& spec) {
+  const pki::Bundle revoked = revoked_in_store(state, spec);
+  if (!pair.chain || !pair.chain->trusted_until(revoked, state.now) ||
+      pair.chain->trusted_until(pki::without(state.stored.ca_bundle, revoked), state.now))
+    return std::nullopt;
+  return Finding{reason::certificate_revoked,
+                 fmt::format("the certificate is from a CA that {} lists as revoked", list_name(spec))};
 }
 
-}  // namespace
-
-pki::Bundle needed_cas(const State& state) {
-  pki::Bundle needed;
-  for (const pki::ParsedKeyPair* pair : {&state.stored.current, &state.stored.next}) {
-    if (pair->chain)
-      needed = pki::merged(needed, pair->chain->root_cas_in(state.stored.ca_bundle, state.now));
-  }
-  return needed;
-}
-
-pki::Bundle revocable(const State& state, const Spec& spec) {
-  // No flag speaks for the Service of an unrequested clientConfig, so a CA found only there may be its new
-  // server's.
-  pki::Bundle injected = unstored(state, spec, [&](const pki::Certificate& ca, const ClientConfigRef& ref) {
-    return ref.requested || is_our_ca(ca, spec);
-  });
-  if (spec.storage() != Storage::secret) return injected;
-  return pki::merged(pki::without(state.stored.ca_bundle, needed_cas(state)), injected);
-}
-
-pki::Bundle being_revoked(const State& state, const Spec& spec) {
-  const SecretState& stored = state.stored;
-  // A copy or a backup may have been taken in mid-revocation, and knows nothing of the CAs made since.
-  if (!stored.revoking || is_inherited(stored.current, state, spec)) return {};
-  return unstored(state, spec, [&](const pki::Certificate& ca, const ClientConfigRef& /*ref*/) {
-    return stored.revoked.empty() ? !is_another_secrets(ca, spec)
-                                  : stored.revoked.contains(short_fingerprint(ca));
-  });
-}
-
-pki::Bundle superseded(const State& state, const Spec& spec) {
-  return unstored(state, spec, [&](const pki::Certificate& ca, const ClientConfigRef& /*ref*/) {
-    return !is_another_secrets(ca, spec) || (spec.revoke && spec.adopt);
-  });
-}
-
-pki::Bundle revoked_before_restore(const State& state, const Spec& spec) {
-  const SecretState& stored = state.stored;
-  const std::vector<ClientConfigRef> ours = our_client_configs(state, spec);
-  if (spec.storage() != Storage::secret || !stored.provenance.written_by_us() || ours.empty() ||
-      is_inherited(stored.current, state, spec)) {
-    return {};
-  }
-  pki::Bundle revoked = pki::without(pki::unexpired(stored.ca_bundle, state.now), state.issuer.path);
-  std::erase_if(revoked, [&](const pki::Certificate& ca) {
-    const auto supersedes = [&](const pki::Certificate& other) {
-      return other.is_from_webhook_init() && is_later(other, ca, stored.ca_bundle);
-    };
-    return std::ranges::any_of(ours, [&](const ClientConfigRef& ref) {
-      return pki::contains(ref.config->bundle, ca) || std::ranges::none_of(ref.config->bundle, supersedes);
-    });
-  });
-  // A CA that has only just been staged is in no caBundle either.
-  const bool current_is_revoked =
-      stored.current.chain && stored.current.chain->trusted_until(revoked, state.now);
-  return current_is_revoked ? revoked : pki::without(revoked, needed_cas(state));
-}
-
-pki::Bundle orphaned_cas(const State& state, const Spec& spec) {
-  if (spec.storage() != Storage::secret || !revoked_before_restore(state, spec).empty()) return {};
-  return pki::unexpired(unstored(state, spec,
-                                 [&](const pki::Certificate& ca, const ClientConfigRef& ref) {
-                                   return ref.requested && ca.is_from_webhook_init() &&
-                                          !is_another_secrets(ca, spec);
-                                 }),
-                        state.now);
-}
-
-void reject_unproven_revocation(const State& state, const Spec& spec) {
-  if (spec.revoke && !spec.adopt && !state.stored.revoking) reject_unnamed_services(state, spec);
-  // A move to an outside issuer comes with a new Secret, and ends with revoking the old one's CA.
-  if (!spec.revoke || spec.restarts() || spec.adopt || !spec.we_issue()) return;
-  for (const pki::Certificate& ca : pki::unexpired(revocable(state, spec), state.now)) {
-    if (!is_another_secrets(ca, spec) || pki::contains(state.stored.ca_bundle, ca) ||
-        state.stored.revoked.contains(short_fingerprint(ca))) {
-      continue;
-    }
-    throw Error(
-        reason::input_invalid,
-        "--revoke would cut off the pods that use Secret {}, whose CA the targets trust too, so nothing is "
-        "revoked. Check --secret. If the webhook has moved to {}, add --restart to prove that, or --adopt to "
-        "give your word for it",
-        ca.secret(), spec.store_name());
-  }
+Error revoked_issuer(const pki::Certificate& ca, const Spec& spec) {
+  return Error(reason::certificate_revoked, "the issuer of {} signs with \"{}\", which {} lists as revoked",
+               spec.store_name(), ca.subject(), list_name(spec))
+      .with_remedy(
+          "Give the issuer a new CA, renew the certificate, and run `refresh --restart KIND/NAME`. If that "
+          "CA is to be trusted again, delete the ConfigMap's keys that start with {}",
+          ca.key_id());
 }
 
 }  // namespace webhook_init::rotation

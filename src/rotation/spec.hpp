@@ -35,10 +35,13 @@ struct CertificateSpec {
 };
 
 /// A fresh CA for each certificate.
-struct SelfSignedIssuer {};
+struct SelfSignedIssuer {
+  static constexpr std::string_view name = "self-signed";
+};
 
 /// We sign with the user's CA.
 struct CaIssuer {
+  static constexpr std::string_view name = "ca";
   NamespacedName secret;
 };
 
@@ -47,7 +50,7 @@ struct ExternalIssuer {
   std::string ca_file;
 };
 
-/// No flag names the issuer, and the Secret does not show it. We repair, but never renew.
+/// No flag names the issuer, and an earlier release did not record it. We repair, but never renew.
 struct UnknownIssuer {};
 
 struct IssuerRef {
@@ -124,6 +127,21 @@ struct ExposeSpec {
 struct Workload {
   std::string kind;
   std::string name;
+
+  std::strong_ordering operator<=>(const Workload&) const = default;
+};
+
+inline std::string describe(const Workload& id, const std::string& ns) {
+  return id.kind + ' ' + ns + '/' + id.name;
+}
+
+/// What --forget takes out of the record.
+struct ForgetSpec {
+  std::vector<std::string> services;
+  pki::Names hosts;
+  TargetIds targets;
+  std::set<Workload> workloads;
+  bool selector = false;
 };
 
 enum class Mode { run, refresh, status };
@@ -132,7 +150,7 @@ enum class Mode { run, refresh, status };
 enum class Scope {
   /// They name the Services or hosts.
   flags,
-  /// They name only the Secret, and `completed_from_secret` takes the rest from it.
+  /// They name only the Secret, and `completed_from_secret` takes the rest from its record.
   secret,
   /// For `status`: every installation in the namespace.
   ns,
@@ -175,12 +193,18 @@ struct Spec {
   bool revoke = false;
   /// `revoke` is set because the Secret records an unfinished revocation, and not by a flag.
   bool resumes_revocation = false;
+  /// The revocation goes on with no proof from the pods.
+  bool cut_off_pods = false;
   std::vector<Workload> restart;
+  /// `restart` comes from the record, and not from a flag.
+  bool restart_is_recorded = false;
+  ForgetSpec forget;
   std::string touch_pods;
   std::string request_id;
 
   bool is_run() const { return mode == Mode::run; }
   bool is_refresh() const { return mode == Mode::refresh; }
+  bool begins_revocation() const { return revoke && !resumes_revocation; }
   bool restarts() const { return !restart.empty(); }
 
   Storage storage() const;

@@ -6,6 +6,9 @@
 #include <vector>
 
 #include "pki/key_pair.hpp"
+#include "rotation/pod_state.hpp"
+#include "rotation/record.hpp"
+#include "rotation/revocation_list.hpp"
 #include "rotation/spec.hpp"
 #include "rotation/target.hpp"
 
@@ -42,22 +45,11 @@ struct SecretState {
   pki::Bundle ca_bundle;
   /// Why a CA that the API server cannot parse was left out of `ca_bundle`.
   std::string unreadable_ca;
-  TargetIds known_targets;
-  /// On their way out of `known_targets`. Renewals read them until a second look confirms that they are gone.
-  TargetIds leaving;
-  /// While this is set, every bundle must lose the CAs in `revoked`.
-  bool revoking = false;
-  /// By `short_fingerprint`. Empty, as earlier releases leave it, means all but `ca_bundle`.
-  std::set<std::string> revoked;
-  /// What `--revoke` was asked to get rid of, as `key:` or `ca:` and a short fingerprint. Unlike `revoking`,
-  /// this cuts nothing off: it is set before the renewal and the rollout.
-  std::set<std::string> revocation_request;
-  /// Hashes of the last few values of --request-id for which --force has happened, oldest first.
-  std::vector<std::string> request_ids;
-  /// The lifetime that the newest certificate was asked for, which its CA may have cut short.
-  std::optional<Duration> validity;
-  /// The `short_fingerprint` of the certificate of the first install.
-  std::string first_certificate;
+  /// As it is stored, until `observe` has put `record_of` in its place.
+  Record record;
+  std::optional<Error> unreadable_record;
+  /// The keys of an outside issuer's Secret, to show when none of them is the certificate's.
+  std::vector<std::string> data_keys;
 
   Provenance provenance;
   bool immutable = false;
@@ -71,11 +63,9 @@ struct SecretState {
 };
 
 inline constexpr std::string_view current_format = "1";
-
-/// Short enough for hundreds to fit into an annotation.
-inline std::string short_fingerprint(const pki::Certificate& certificate) {
-  return certificate.fingerprint().substr(0, 16);
-}
+/// The `Provenance::issued_for` of a Secret that still holds the certificate that it was copied or adopted
+/// with.
+inline constexpr std::string_view issued_elsewhere = "elsewhere";
 
 /// The state of the issuer.
 struct IssuerStatus {
@@ -85,7 +75,7 @@ struct IssuerStatus {
   /// Set while it is not ready. Completes "waiting for ...".
   std::string awaited;
   /// Why it cannot issue, when only the user can help.
-  std::string error;
+  std::optional<Error> error;
   /// Its objects must be created or changed first.
   bool needs_request = false;
   /// How long before its end an outside issuer renews, if it says.
@@ -97,8 +87,11 @@ struct State {
   SecretState stored;
   IssuerStatus issuer;
   Time now;
-  /// The store had this same version before the targets were read.
-  bool store_was_stable = false;
+  RevocationList revocations;
+  /// Only once a rule has asked, and always read after `stored`.
+  std::optional<PodsState> pods;
+  /// `SecretState::changed_at` as it was before this run's own writes that left the certificate alone.
+  Time certificate_stored_at = Time::max();
 };
 
 }  // namespace webhook_init::rotation

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "rotation/known_targets.hpp"
+#include "rotation/migration.hpp"
 #include "rotation/ownership.hpp"
 #include "rotation/preflight.hpp"
+#include "rotation/recording.hpp"
+#include "rotation/removal.hpp"
 #include "rotation/renewal.hpp"
 #include "rotation/requests.hpp"
 #include "rotation/revocation.hpp"
+#include "rotation/revocation_checks.hpp"
+#include "rotation/stored_spec.hpp"
 
 namespace webhook_init::rotation {
 namespace {
@@ -23,44 +25,6 @@ bool is_in_use(const ClientConfigRef& ref, Time now) {
   return !pki::unexpired(ref.config->bundle, now).empty();
 }
 
-/// The upkeep that goes with every write of the store.
-Save pruned(const State& state, const Spec& spec) {
-  Save save{.stored = state.stored};
-  const auto [ownership, evidence] = secret_ownership(state, spec);
-  if (spec.storage() != Storage::secret || ownership != Ownership::ours) return save;
-  SecretState& stored = save.stored;
-  KnownTargets known = updated_known_targets(state, spec);
-  stored.known_targets = std::move(known.targets);
-  stored.leaving = std::move(known.leaving);
-  save.summary = std::move(known.changes);
-  if (!evidence.empty()) {
-    save.summary.push_back(fmt::format("adopted it, as {} asks; {}",
-                                       spec.adopt ? "--adopt" : "--replace-certificate", evidence));
-  }
-  // A copy may have been taken while its first certificate was only staged.
-  const bool is_copy = is_inherited(stored.current, state, spec) || is_inherited(stored.next, state, spec);
-  stored.provenance = {.format = std::string(current_format),
-                       .issued_for = is_copy ? "elsewhere" : spec.secret_id()};
-  if (std::exchange(stored.lacks_metadata, false))
-    save.summary.emplace_back("set its labels and annotations");
-  stored.request_ids = request_ids(state.stored, spec);
-  if (stored.request_ids != state.stored.request_ids)
-    save.summary.push_back("recorded --request-id " + spec.request_id);
-  // Only then has every target been read.
-  if ((spec.is_refresh() || stored.revoking) && !stored.revocation_request.empty() &&
-      !is_revocation_pending(state, spec)) {
-    stored.revocation_request.clear();
-    save.summary.emplace_back("cleared the request to revoke, as nothing that it names is left");
-  }
-  if (stored.immutable) return save;
-  stored.ca_bundle = pki::unexpired(state.stored.ca_bundle, state.now);
-  if (const std::size_t expired = state.stored.ca_bundle.size() - stored.ca_bundle.size()) {
-    save.summary.push_back("dropped " + counted(expired, "expired CA"));
-  }
-  if (!stored.lagging.empty()) save.summary.push_back("filled in " + join(std::exchange(stored.lagging, {})));
-  return save;
-}
-
 /// The rules of the protocol, each of which either names a step or lets the next rule speak.
 class Rules {
  public:
@@ -70,123 +34,125 @@ class Rules {
         spec_(spec),
         progress_(progress),
         ours_(our_client_configs(state, spec)),
-        revoked_(revoked_before_restore(state, spec)),
         reason_(spec.we_issue() ? reason_to_issue(state, spec, progress.first_keys) : std::nullopt),
+        renews_(reason_ || !stored_.next.empty()),
         current_works_(!invalid_reason(stored_.current, {}, state)) {}
 
   Step first() const {
     for (const auto rule : {
-             &Rules::read_known_targets,
-             &Rules::drop_revoked_cas,
+             &Rules::read_recorded_targets,
              &Rules::make_room,
              &Rules::repair,
+             &Rules::search,
              &Rules::check_flags,
              &Rules::repair_with_changes,
              &Rules::check_issuer,
+             &Rules::check_pods,
              &Rules::prepare,
              &Rules::request_revocation,
              &Rules::await_issuer,
              &Rules::await_targets_of_directory,
              &Rules::issue,
-             &Rules::prune,
+             &Rules::record,
              &Rules::inject,
-             &Rules::end_revocation,
+             &Rules::end_earlier_revocation,
              &Rules::await_targets,
              &Rules::promote,
              &Rules::settle_fresh_trust,
              &Rules::roll_out,
-             &Rules::begin_revocation,
          }) {
       if (auto step = (this->*rule)()) return std::move(*step);
     }
+    check_revoked(state_, spec_, progress_);
     return Done{};
   }
 
  private:
   // A plain run leaves other runs' targets unread, as it changes nothing that they depend on.
-  std::optional<Step> read_known_targets() const {
-    if (!spec_.is_refresh() && !reason_ && stored_.next.empty() && !stored_.revoking && revoked_.empty())
-      return {};
+  std::optional<Step> read_recorded_targets() const {
+    if (!spec_.is_refresh() && !renews_ && !stored_.record.revoking) return {};
     TargetIds ids = unread(state_);
     if (ids.empty()) return {};
     return ReadMore{std::move(ids)};
   }
 
-  // Before the repair, which would put them back. A certificate that needs one of them is then replaced.
-  std::optional<Step> drop_revoked_cas() const {
-    if (revoked_.empty()) return {};
-    // Targets that were read before another run's renewal lack its CA too.
-    if (!state_.store_was_stable && !spec_.dry_run) return ReadMore{};
-    const std::string finding =
-        "it is a backup from before a revocation, as every caBundle holds a later CA instead";
-    if (const auto obstacle = write_obstacle(state_, spec_))
-      throw Error(reason::input_invalid, "{}: {}, but {}", spec_.store_name(), finding, *obstacle);
-    Save save{.stored = stored_,
-              .summary = {fmt::format("dropped {}: {}", counted(revoked_.size(), "revoked CA"), finding)},
-              .reason = reason::certificate_revoked};
-    save.stored.ca_bundle = pki::without(stored_.ca_bundle, revoked_);
-    return save;
-  }
-
   // A full bundle cannot take the new CA, so what is older than the current one has to go first.
   std::optional<Step> make_room() const {
-    if (!progress_.no_room) return {};
-    if (auto step = roll_out()) return step;
-    return begin_revocation();
+    return progress_.no_room && progress_.checked && renews_ ? roll_out() : std::nullopt;
   }
 
-  // First of all: admissions are failing, and even the write of the Secret may need the webhook.
+  // First of all: admissions are failing, and even the write of the Secret may need the webhook. What the
+  // flags name goes alone, as a guard may refuse a write that also covers what only the record names.
   std::optional<Step> repair() const {
-    if (!needs_repair()) return {};
-    InjectCaBundle step = injection();
-    std::erase_if(step.changes,
-                  [&](const Change& change) { return !state_.targets[change.target].pending.empty(); });
-    if (step.changes.empty()) return {};
-    return step;
+    for (const bool requested : {true, false}) {
+      ClientConfigRefs refs = ours_;
+      std::erase_if(
+          refs, [&](const auto& ref) { return ref.requested != requested || !ref.target->pending.empty(); });
+      if (std::ranges::any_of(refs, [&](const ClientConfigRef& ref) { return needs_repair(ref); }))
+        return injection(refs);
+    }
+    return {};
+  }
+
+  // A restored or lost Secret has forgotten targets that depend on it, and a revocation must miss none.
+  std::optional<Step> search() const {
+    if (!spec_.is_refresh() || !spec_.secret || progress_.searched) return {};
+    const bool revokes = spec_.revoke || has_revoked_ca(state_, spec_);
+    if (!revokes && !renews_ && (!spec_.restarts() || stored_.record.lost_cas.empty())) return {};
+    return Search{revokes};
   }
 
   std::optional<Step> check_flags() const {
+    if (stored_.unreadable_record) throw *stored_.unreadable_record;
+    require_record(stored_, spec_);
     reject_bad_targets(state_, spec_, progress_.first_names);
-    if (is_foreign())
-      throw Error(reason::input_invalid, "{}: {}", spec_.store_name(),
-                  write_obstacle(state_, spec_).value_or(""));
+    const auto unwritable = why_unwritable(state_, spec_);
+    if (is_foreign()) throw unwritable->about(spec_.store_name());
     if (state_.issuer.needs_request) reject_strangers_secret(state_, spec_);
     reject_endless_renewal(state_, spec_);
-    reject_unproven_revocation(state_, spec_);
-    const bool revokes = spec_.revoke && spec_.we_issue() && !revocable(state_, spec_).empty();
-    const auto obstacle =
-        reason_ || revokes || !stored_.next.empty() ? write_obstacle(state_, spec_) : std::nullopt;
-    if (!obstacle && reason_ && std::holds_alternative<UnknownIssuer>(spec_.issuer)) {
-      throw Error(
-          reason::input_invalid,
-          "{}: {}, but the Secret does not show who issued it, so it is not renewed. Give --issuer and that "
-          "issuer's flags",
-          spec_.store_name(), reason_->message);
+    if (current_works_ && !reason_) reject_out_of_reach(stored_.current);
+    if (unwritable && (renews_ || (spec_.begins_revocation() && !older_cas(state_, spec_).empty()))) {
+      throw unwritable->about(fmt::format("{}: {}", spec_.store_name(),
+                                          reason_   ? reason_->message
+                                          : renews_ ? "a renewal is unfinished"
+                                                    : "--revoke has a CA to remove"));
     }
-    if (!obstacle) return {};
-    throw Error(reason::input_invalid, "{}: {}, but {}", spec_.store_name(),
-                reason_   ? reason_->message
-                : revokes ? "--revoke has a CA to remove"
-                          : "a renewal is unfinished",
-                *obstacle);
+    if (!reason_ || !std::holds_alternative<UnknownIssuer>(spec_.issuer)) return {};
+    throw Error(
+        reason::record_insufficient,
+        "{}: {}, but the release that wrote the Secret did not record its issuer, so it is not renewed",
+        spec_.store_name(), reason_->message)
+        .with_remedy("Give --issuer and that issuer's flags");
   }
 
   // These targets get more than a bundle, which needs the checks and the Service, but still not the issuer.
   std::optional<Step> repair_with_changes() const {
-    if (!needs_repair()) return {};
+    if (std::ranges::none_of(ours_, [&](const ClientConfigRef& ref) { return needs_repair(ref); })) return {};
     return progress_.prepared ? inject() : Prepare{};
   }
 
   std::optional<Step> check_issuer() const {
-    if (!state_.issuer.error.empty()) throw Error(reason::input_invalid, "{}", state_.issuer.error);
-    const auto found = spec_.storage() == Storage::external && !stored_.current.empty()
-                           ? outside_invalid_reason()
-                           : std::nullopt;
+    if (state_.issuer.error) throw *state_.issuer.error;
+    if (!spec_.we_issue() && revoked_reason(stored_.current, state_, spec_))
+      throw revoked_issuer(stored_.current.chain->root_cas_in(stored_.ca_bundle, state_.now).front(), spec_);
+    if (spec_.storage() != Storage::external) return {};
+    if (stored_.current.empty() && stored_.provenance.holds_key) {
+      throw Error(reason::certificate_missing, "{} has the keys {}, and none of them has a name that we know",
+                  spec_.store_name(), join(stored_.data_keys))
+          .with_remedy("Say which is which with --cert-name, --key-name and --ca-name");
+    }
+    const auto found = stored_.current.empty() ? std::nullopt : outside_invalid_reason();
     if (!found) return {};
-    throw Error(reason::input_invalid, "{}: {}. {}", spec_.store_name(), found->message,
-                stored_.current.key && stored_.ca_bundle.empty() && stored_.unreadable_ca.empty()
-                    ? "Add the CA to the Secret as ca.crt, or pass --ca-file"
-                    : "Fix it where it is issued: --issuer external only reads it");
+    throw Error(found->reason, "{}: {}", spec_.store_name(), found->message)
+        .with_remedy(
+            "{}", stored_.current.key && stored_.ca_bundle.empty() && stored_.unreadable_ca.empty()
+                      ? "Add the CA to the Secret as ca.crt, name its key with --ca-name, or pass --ca-file"
+                      : "Fix it where it is issued: --issuer external only reads it");
+  }
+
+  std::optional<Step> check_pods() const {
+    if (progress_.checked) return {};
+    return check_before_writing(state_, spec_, progress_, renews_).value_or(EndChecks{});
   }
 
   std::optional<Step> prepare() const {
@@ -196,14 +162,13 @@ class Rules {
 
   // From here on `status` shows it, and a later `refresh --restart` finishes it.
   std::optional<Step> request_revocation() const {
-    if (!spec_.revoke || spec_.storage() != Storage::secret || !progress_.rolled_out.fingerprint.empty() ||
-        (stored_.revoking && !spec_.force) || write_obstacle(state_, spec_)) {
+    if (!spec_.begins_revocation() || spec_.storage() != Storage::secret || why_unwritable(state_, spec_))
       return {};
-    }
-    std::set<std::string> request = revocation_request(state_, spec_, progress_.first_keys);
-    if (request == stored_.revocation_request) return {};
+    RevocationRequest request = revocation_request(state_, spec_, progress_.first_keys);
+    if (request == stored_.record.revocation_request || !is_revocation_pending(request, state_, spec_))
+      return {};
     Save save = saving("recorded the request to revoke");
-    save.stored.revocation_request = std::move(request);
+    save.stored.record.revocation_request = std::move(request);
     return save;
   }
 
@@ -224,57 +189,41 @@ class Rules {
 
   std::optional<Step> issue() const {
     if (!reason_) return {};
-    const bool shrinks =
-        spec_.force && spec_.revoke && !spec_.resumes_revocation && spec_.scope == Scope::flags;
-    pki::Names names = permitted_names(shrinks ? spec_.certificate.names : served_names(state_, spec_),
-                                       state_.issuer.path, spec_);
-    // Even a shrinking keeps what a target calls: it would fail, and would never lose the revoked CA.
-    for (const ClientConfigRef& ref : ours_) pki::add_names(names, {ref.config->host});
-    if (names.size() > limits::names) {
-      throw Error(reason::input_invalid,
-                  "{} would have over {} names; `refresh --force --revoke` drops those no longer asked for",
-                  spec_.store_name(), limits::names);
-    }
+    const bool is_directory = spec_.storage() == Storage::directory;
+    const bool drops_names = spec_.force && spec_.begins_revocation() && spec_.scope == Scope::flags;
     const auto in_use = [&](const ClientConfigRef& ref) { return is_in_use(ref, state_.now); };
     const bool first = stored_.current.empty() && stored_.next.empty() && std::ranges::none_of(ours_, in_use);
-    return Issue{.request = {names, key_type(state_, spec_), state_.now, replacement_end(state_, spec_),
-                             spec_.secret_id()},
+    return Issue{.request = {names_to_issue(state_, spec_, drops_names), key_type(state_, spec_), state_.now,
+                             replacement_end(state_, spec_), spec_.secret_id(), is_directory},
                  .cause = *reason_,
-                 .at_once = first || spec_.storage() == Storage::directory};
+                 .at_once = first || is_directory,
+                 .drops_names = drops_names};
   }
 
-  std::optional<Step> prune() const {
-    // A write would void the proof. Restarted pods may list again a target that we drop, and so on for ever.
-    if (!progress_.rolled_out.secret_version.empty() && !cas_needing_proof().empty()) return {};
-    Save save = pruned(state_, spec_);
+  std::optional<Step> record() const {
+    Save save = updated_secret(state_, spec_);
     if (save.summary.empty()) return {};
     return save;
   }
 
   std::optional<Step> inject() const {
-    InjectCaBundle step = injection();
+    InjectCaBundle step = injection(ours_);
     if (step.changes.empty()) return {};
     return step;
   }
 
-  std::optional<Step> end_revocation() const {
-    if (!stored_.revoking) return {};
+  std::optional<Step> end_earlier_revocation() const {
+    if (!stored_.record.revoking || !spec_.we_issue() || why_unwritable(state_, spec_)) return {};
     Save save = saving("finished the revocation: no target trusts an older CA");
     save.event = {reason::ca_revoked, "revoked the older CAs: no target trusts them any more"};
-    save.stored.revoking = false;
-    save.stored.revoked.clear();
+    save.stored.record.revoking.reset();
     return save;
   }
 
   std::optional<Step> await_targets() const {
     std::vector<std::string> absent = missing(state_, spec_);
     if (absent.empty() || spec_.targets.ignore_missing) return {};
-    constexpr std::size_t shown = 8;
-    if (absent.size() > shown) {
-      absent[shown - 1] = fmt::format("and {} more", absent.size() - shown + 1);
-      absent.resize(shown);
-    }
-    Requeue step{join(absent) +
+    Requeue step{join_some(absent, 8) +
                  " to exist (check the name and the kind; --ignore-missing skips what is absent)"};
     if (!spec_.targets.selector.empty()) return step;
     // The apply that brings one may also add webhooks to a configuration that is there already.
@@ -287,10 +236,19 @@ class Rules {
 
   std::optional<Step> promote() const {
     if (stored_.next.empty()) return {};
-    // A clientConfig that appears while we wait has not had its time.
-    std::string subject = stored_.next.fingerprint();
-    for (const ClientConfigRef& ref : ours_) subject += ' ' + ref.target->id.name + '/' + ref.config->name;
-    if (!ours_.empty() && progress_.settled != subject) return WaitForPropagation{subject};
+    reject_out_of_reach(stored_.next);
+    Settled subjects;
+    bool is_settled = true;
+    for (const ClientConfigRef& ref : ours_) {
+      const std::string subject = stored_.next.fingerprint() + ref.config->name;
+      subjects[ref.target->id].insert(subject);
+      const auto waited = progress_.settled.find(ref.target->id);
+      // Targets that keep appearing must not put this off for ever. Each might as well have come just after.
+      const bool is_late = progress_.waits >= 2 && ref.target->created_at > stored_.changed_at;
+      is_settled =
+          is_settled && (is_late || (waited != progress_.settled.end() && waited->second.contains(subject)));
+    }
+    if (!is_settled) return WaitForPropagation{std::move(subjects)};
     Save save = saving("promoted the staged certificate, which every target trusts");
     if (const auto& chain = stored_.next.chain) {
       save.event = {reason::certificate_renewed, "renewed the certificate, which is now valid until " +
@@ -302,65 +260,60 @@ class Rules {
   }
 
   std::optional<Step> settle_fresh_trust() const {
-    const std::string subject = stored_.current.fingerprint();
     const auto fresh = [&](const ClientConfigRef& ref) { return has_fresh_trust(ref); };
-    if (!progress_.fresh_trust && (progress_.settled == subject || std::ranges::none_of(ours_, fresh)))
+    if (!progress_.fresh_trust &&
+        (progress_.settled_current == stored_.current.fingerprint() || std::ranges::none_of(ours_, fresh)))
       return {};
-    return WaitForPropagation{subject};
+    return WaitForPropagation{};
   }
 
   std::optional<Step> roll_out() const {
-    if ((!spec_.is_refresh() && spec_.storage() != Storage::directory) || !current_works_ || is_rolled_out())
-      return {};
-    return RollOut{wanted_stamp(), cas_needing_proof()};
-  }
-
-  // One write sets the annotation and shrinks the stored CAs, so that no run puts a revoked one back, and so
-  // that a renewal before the revocation ends loses nothing.
-  std::optional<Step> begin_revocation() const {
-    if (!spec_.revoke || spec_.storage() != Storage::secret || stored_.revoking) return {};
-    const pki::Bundle older = revocable(state_, spec_);
-    if (older.empty()) return {};
-    Save save =
-        saving(fmt::format("began to revoke {}, as --revoke asks", counted(older.size(), "older CA")));
-    save.stored.ca_bundle = needed_cas(state_);
-    save.stored.revoking = true;
-    save.stored.revoked.clear();
-    for (const pki::Certificate& ca : older) save.stored.revoked.insert(short_fingerprint(ca));
-    return save;
+    if ((!spec_.is_refresh() && spec_.storage() != Storage::directory) || !current_works_) return {};
+    if (!is_delivered()) return Deliver{};
+    return spec_.secret ? restart_and_remove(state_, spec_, progress_) : std::nullopt;
   }
 
   Save saving(std::string summary) const {
-    Save save = pruned(state_, spec_);
+    Save save = updated_secret(state_, spec_);
     save.summary.push_back(std::move(summary));
     return save;
   }
 
-  /// A clientConfig does not trust the certificate that its pods may be serving, and the stored CAs would fix
-  /// that.
-  bool needs_repair() const {
-    const auto& chain = stored_.current.chain;
-    return chain && !is_foreign() && chain->trusted_until(stored_.ca_bundle, state_.now) &&
-           std::ranges::any_of(ours_, [&](const ClientConfigRef& ref) {
-             return !trusts(ref, stored_.current, state_.now) && chain->leaf().covers(ref.config->host);
-           });
+  void reject_out_of_reach(const pki::ParsedKeyPair& pair) const {
+    for (const ClientConfigRef& ref : ours_) {
+      if (!ref.writable && !trusts(ref, pair, state_.now)) throw out_of_reach(ref, spec_);
+    }
   }
 
-  InjectCaBundle injection() const {
-    pki::Bundle removed;
-    if (spec_.storage() == Storage::secret) {
-      removed = being_revoked(state_, spec_);
-    } else if (is_rolled_out()) {
-      // Neither store can be annotated, so the removal is this run's alone.
-      if (spec_.storage() == Storage::directory) removed = superseded(state_, spec_);
-      if (!spec_.we_issue() && spec_.revoke) removed = revocable(state_, spec_);
+  /// It does not trust the certificate that its pods may be serving, and the stored CAs would fix that.
+  bool needs_repair(const ClientConfigRef& ref) const {
+    const auto& chain = stored_.current.chain;
+    return chain && ref.writable && !trusts(ref, stored_.current, state_.now) && !is_foreign() &&
+           chain->leaf().covers(ref.config->host) &&
+           chain->trusted_until(publishable_cas(state_, ref.config->host), state_.now);
+  }
+
+  /// A directory has one server, which needs no earlier certificate once the files hold the new one.
+  pki::Bundle superseded(pki::Bundle bundle) const {
+    if (!is_delivered()) return {};
+    std::erase_if(bundle,
+                  [&](const pki::Certificate& ca) { return !ca.is_for_directory() && !spec_.cut_off_pods; });
+    return pki::without(std::move(bundle), stored_.ca_bundle);
+  }
+
+  InjectCaBundle injection(const ClientConfigRefs& refs) const {
+    Removals removals;
+    InjectCaBundle step;
+    for (const ClientConfigRef& ref : refs) {
+      const pki::Bundle& bundle = ref.config->bundle;
+      removals[ref.config] = spec_.secret ? left_by_earlier_revocation(bundle, stored_) : superseded(bundle);
+      if (spec_.revoke) step.revoked = pki::merged(std::move(step.revoked), removals[ref.config]);
     }
-    InjectCaBundle step{changes(state_, spec_, removed)};
-    step.revokes = !removed.empty() && spec_.storage() != Storage::directory;
+    step.changes = changes(refs, state_, spec_, removals);
     // With no files yet, no server is running that could reload them.
     const bool may_be_served = spec_.storage() != Storage::directory || !progress_.first_keys.empty();
     step.gives_fresh_trust =
-        may_be_served && current_works_ && std::ranges::any_of(ours_, [&](const ClientConfigRef& ref) {
+        may_be_served && current_works_ && std::ranges::any_of(refs, [&](const ClientConfigRef& ref) {
           return is_in_use(ref, state_.now) && !trusts(ref, stored_.current, state_.now);
         });
     return step;
@@ -381,33 +334,20 @@ class Rules {
 
   std::optional<Finding> outside_invalid_reason() const {
     pki::Names needed = required_names(state_, spec_);
-    for (const ClientConfigRef& ref : ours_) pki::add_names(needed, {ref.config->host});
+    pki::add_names(needed, hosts_of(ours_));
     return invalid_reason(stored_.current, needed, state_);
   }
 
-  pki::Bundle cas_needing_proof() const {
-    return spec_.revoke && spec_.restarts() ? revocable(state_, spec_) : pki::Bundle();
-  }
-
-  Stamp wanted_stamp() const {
-    return {stored_.current.fingerprint(), cas_needing_proof().empty() ? "" : stored_.resource_version};
-  }
-
   bool is_foreign() const { return secret_ownership(state_, spec_).ownership == Ownership::foreign; }
-
-  /// A CA that reached a target during the rollout is not covered by its proof.
-  bool is_rolled_out() const {
-    return progress_.rolled_out.satisfies(wanted_stamp()) &&
-           pki::without(cas_needing_proof(), progress_.unused_cas).empty();
-  }
+  bool is_delivered() const { return current_works_ && progress_.delivered == stored_.current.fingerprint(); }
 
   const State& state_;
   const SecretState& stored_;
   const Spec& spec_;
   const Progress& progress_;
-  std::vector<ClientConfigRef> ours_;
-  pki::Bundle revoked_;
+  ClientConfigRefs ours_;
   std::optional<Finding> reason_;
+  bool renews_;
   /// A pod may be serving it, whatever names it lacks.
   bool current_works_;
 };
@@ -419,55 +359,25 @@ Step next_step(const State& state, const Spec& spec, const Progress& progress) {
   return Rules(state, spec, progress).first();
 }
 
-Progress begin(const State& state, const Spec& spec) {
-  Progress progress{.first_names = stored_names(state, spec)};
+Progress begin(const State& state) {
+  Progress progress{.first_certificate = state.stored.current.chain,
+                    .first_names = state.stored.record.names};
   for (const pki::ParsedKeyPair* pair : {&state.stored.current, &state.stored.next}) {
     if (pair->chain) progress.first_keys.push_back(pair->chain->leaf().key_id());
   }
   return progress;
 }
 
-Save with_issued(const State& state, const Spec& spec, const Issue& issue, const pki::Issued& issued) {
-  const pki::Chain& chain = issued.key_pair.chain;
-  if (!chain.trusted_until({issued.root_ca}, state.now)) {
-    throw Error(reason::input_invalid, "a certificate from {} for {} does not verify: {}",
-                issued.root_ca.subject(), join(issue.request.names),
-                chain.why_untrusted({issued.root_ca}, state.now));
-  }
-  Save save = pruned(state, spec);
-  SecretState& stored = save.stored;
-  if (spec.storage() == Storage::directory) stored.ca_bundle.clear();
-  if (!pki::contains(stored.ca_bundle, issued.root_ca)) {
-    if (stored.ca_bundle.size() >= limits::stored_cas && !spec.revoke) {
-      throw Error(reason::input_invalid,
-                  "cannot renew ({}): {} already holds the limit of {} unexpired CAs; `refresh --force "
-                  "--revoke` removes the older ones",
-                  issue.cause.message, spec.store_name(), limits::stored_cas);
-    }
-    stored.ca_bundle.push_back(issued.root_ca);
-  }
-  stored.validity = lifetime(state, spec);
-  if (issue.at_once) stored.first_certificate = short_fingerprint(chain.leaf());
-  (issue.at_once ? stored.current : stored.next) = pki::ParsedKeyPair::holding(issued.key_pair);
-  save.reason = issue.cause.reason;
-  save.summary.insert(
-      save.summary.begin(),
-      fmt::format("{} a new certificate for {} until {}, because {}", issue.at_once ? "issued" : "staged",
-                  join(issue.request.names), format_time(chain.leaf().validity().end), issue.cause.message));
-  return save;
-}
-
 bool can_fall_back(const State& state, const Spec& spec) {
-  const auto is_unread = [](const Target& target) {
-    return !target.error.empty() && target.client_configs.empty();
-  };
-  if (secret_ownership(state, spec).forbids_any_use() || std::ranges::any_of(state.targets, is_unread) ||
+  const auto is_unread = [](const Target& target) { return target.error && target.client_configs.empty(); };
+  if (secret_ownership(state, spec).forbids_any_use() || state.stored.unreadable_record ||
+      std::ranges::any_of(state.targets, is_unread) ||
       invalid_reason(state.stored.current, required_names(state, spec), state) ||
       !misdirected(state, spec).empty() || (!spec.targets.ignore_missing && !missing(state, spec).empty())) {
     return false;
   }
   return std::ranges::all_of(our_client_configs(state, spec), [&](const ClientConfigRef& ref) {
-    return ref.target->origin == Origin::known ||
+    return ref.target->origin == Origin::known || !ref.requested ||
            (ref.target->pending.empty() && ref.config->defect.empty() &&
             trusts(ref, state.stored.current, state.now) &&
             state.stored.current.chain->leaf().covers(ref.config->host));

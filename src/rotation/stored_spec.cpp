@@ -2,62 +2,59 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/migration.hpp"
 
 namespace webhook_init::rotation {
 namespace {
 
-/// Only a sole Service counts as requested. Any of several may have moved to another Secret since, so all of
-/// them count as stored names do.
-void take_names(const pki::Names& all, Spec& spec) {
-  const auto is_service = [](const std::string& name) { return name.ends_with(".svc"); };
-  const auto service = std::ranges::find_if(all, is_service);
-  const std::string first = service == all.end() ? all.front() : *service;
-  CertificateSpec& certificate = spec.certificate;
-  certificate.essential_names = {first};
-  if (spec.we_issue() && std::ranges::count_if(all, is_service) > 1) return;
-  certificate.names = service == all.end() ? pki::Names{first} : all;
-  if (!spec.we_issue()) return;
-  std::erase_if(certificate.names, [&](const std::string& name) {
-    return !(first + '.').starts_with(name + '.') && !name.starts_with(first + '.');
-  });
+Error cannot_stand_in(const Spec& spec, std::string_view what) {
+  return Error(reason::record_insufficient, "{} {}, so it cannot stand in for the other flags",
+               spec.store_name(), what)
+      .with_remedy("Check --secret and --namespace, or give --service and the targets");
+}
+
+IssuerSpec recorded_issuer(const Record& record, const Spec& spec) {
+  if (record.issuer == SelfSignedIssuer::name) return SelfSignedIssuer{};
+  if (record.issuer == CaIssuer::name) return CaIssuer{{spec.secret->id.ns, record.ca_secret}};
+  return UnknownIssuer{};
 }
 
 }  // namespace
 
+void require_record(const SecretState& stored, const Spec& spec) {
+  if (spec.scope != Scope::secret) return;
+  if (stored.resource_version.empty()) throw cannot_stand_in(spec, "does not exist");
+  if (!stored.record.names.empty()) return;
+  const auto& chain = stored.next.chain ? stored.next.chain : stored.current.chain;
+  throw cannot_stand_in(spec, chain && !chain->leaf().names().empty()
+                                  ? "is a copy: its certificate was issued for another Secret or namespace"
+                                  : "holds no certificate with a name");
+}
+
 Spec completed_from_secret(Spec spec, const SecretState& stored, bool has_issuer_flag) {
-  const pki::ParsedKeyPair& pair = stored.next.chain ? stored.next : stored.current;
-  const auto refusal = [&](std::string_view what) {
-    return Error(
-        reason::input_invalid,
-        "{} {}, so it cannot stand in for the other flags. Check --secret and --namespace, or give --service "
-        "and the targets",
-        spec.store_name(), what);
-  };
-  if (stored.resource_version.empty()) throw refusal("does not exist");
-  if (!pair.chain || pair.chain->leaf().names().empty()) throw refusal("holds no certificate with a name");
-  if (!stored.provenance.written_by_us() && has_issuer_flag && spec.we_issue())
-    throw refusal("was not written by webhook-init");
-  if (!stored.provenance.written_by_us() && !has_issuer_flag) spec.issuer = ExternalIssuer{};
+  if (stored.unreadable_record) throw *stored.unreadable_record;
+  const bool is_ours = stored.provenance.written_by_us();
+  if (!is_ours && !has_issuer_flag) spec.issuer = ExternalIssuer{};
+  if (!is_ours && spec.we_issue() && !stored.resource_version.empty())
+    throw cannot_stand_in(spec, "was not written by webhook-init");
+  SecretState completed = stored;
+  const Record& record = completed.record = record_of({.stored = stored}, spec);
+  require_record(completed, spec);
 
-  // Its own names would make any Secret look like this installation's, so this comes before they are taken.
-  spec.certificate.names = spec.certificate.essential_names = {};
-  if (is_inherited(pair, {.stored = stored}, spec))
-    throw refusal("is a copy: its certificate was issued for another Secret or namespace");
-  take_names(pair.chain->leaf().names(), spec);
-
-  const bool self_signed = pair.chain->certificates().size() == 1 &&
-                           std::ranges::any_of(stored.ca_bundle, [&](const pki::Certificate& ca) {
-                             return ca.is_from_webhook_init() && pair.chain->leaf().is_signed_by(ca);
-                           });
-  if (!has_issuer_flag && spec.we_issue() && !self_signed) spec.issuer = UnknownIssuer{};
-  if (spec.force && !spec.we_issue())
-    throw Error(
-        reason::input_invalid,
-        "{} is not webhook-init's to renew. Renew it at its issuer, or give --issuer, --service and the "
-        "targets",
-        spec.store_name());
+  const auto service =
+      std::ranges::find_if(record.names, [](const auto& name) { return name.ends_with(".svc"); });
+  spec.certificate.essential_names = {service == record.names.end() ? record.names.front() : *service};
+  // Our own certificate follows the record as it is when we issue.
+  spec.certificate.names = spec.we_issue() ? pki::Names() : record.names;
+  if (is_ours && !has_issuer_flag) spec.issuer = recorded_issuer(record, spec);
+  if (spec.is_refresh() && !spec.restarts() && spec.touch_pods.empty()) {
+    std::ranges::set_difference(record.workloads, spec.forget.workloads, std::back_inserter(spec.restart));
+    spec.restart_is_recorded = true;
+  }
+  if (spec.force && !spec.we_issue()) {
+    throw Error(reason::not_owned, "{} is not webhook-init's to renew", spec.store_name())
+        .with_remedy("Renew it at its issuer, or give --issuer, --service and the targets");
+  }
   return spec;
 }
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/json.hpp"
-#include "base/reason.hpp"
 #include "pki/bundle.hpp"
 
 /// A target is an object that holds caBundles.
@@ -62,6 +62,8 @@ struct ClientConfig {
   std::string host;
   /// Where it points, for people.
   std::string address;
+  /// Of the Service.
+  int port = 443;
   pki::Bundle bundle;
   /// Why it needs a write even if the bundle is complete.
   std::string defect;
@@ -73,7 +75,7 @@ struct ClientConfig {
 /// The `ClientConfig::defect` of an APIService that verifies nothing.
 inline constexpr std::string_view skips_verification = "insecureSkipTLSVerify";
 
-/// `known` is a target that only the Secret's list names.
+/// `known` is a target that only the record names, or that a search has found.
 enum class Origin { named, selected, known };
 /// `no_webhook` is a CRD that converts nothing, or an applied configuration with no webhooks.
 enum class Presence { present, absent, forbidden, no_webhook };
@@ -88,13 +90,14 @@ struct Target {
   std::string resource_version;
   /// Someone has changed it since it was created.
   bool edited = false;
+  Time created_at;
   std::vector<ClientConfig> client_configs;
   /// What a write will do besides setting bundles; `client_configs` shows the object as it will be then.
   std::string pending;
   /// Webhooks with a URL that this write would remove or point elsewhere.
   std::vector<ClientConfig> displaced;
   /// Why the run must fail, once the other targets are repaired.
-  std::string error;
+  std::optional<Error> error;
 };
 
 /// The JSON Pointer of the object that holds the caBundle with this index.

@@ -9,7 +9,7 @@
 #include "manifests/object_refs.hpp"
 #include "pki/key.hpp"
 #include "rotation/annotations.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/object_ownership.hpp"
 #include "rotation/renewal.hpp"
 
 namespace webhook_init::adapters {

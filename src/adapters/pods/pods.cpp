@@ -5,12 +5,11 @@
 
 #include "adapters/pods/pod_secrets.hpp"
 #include "adapters/pods/rollout.hpp"
+#include "adapters/pods/services.hpp"
 #include "base/log.hpp"
 #include "kube/managed_fields.hpp"
 #include "manifests/object_refs.hpp"
 #include "rotation/annotations.hpp"
-#include "rotation/requests.hpp"
-#include "rotation/revocation.hpp"
 
 namespace webhook_init::adapters {
 namespace {
@@ -34,8 +33,8 @@ std::optional<Time> first_start(const json::value& pod) {
 
 }  // namespace
 
-Pods::Pods(kube::Client& client, const rotation::Spec& spec)
-    : client_(client), spec_(spec), workloads_(manifests::workloads_of(spec)) {}
+Pods::Pods(kube::Client& client, http::Network& network, const rotation::Spec& spec)
+    : client_(client), network_(network), spec_(spec) {}
 
 std::string Pods::annotation_key(std::string_view purpose) const {
   return fmt::format("webhook-init/{}-{}", purpose, sha256(spec_.store_name()).substr(0, 8));
@@ -52,136 +51,97 @@ rotation::PodState Pods::state_of(const json::value& pod, std::string name) cons
   return {.name = std::move(name),
           .secrets = secrets_of(object_at(pod, "/spec"), spec_.ns, spec_.directory.file_names.ca_bundle),
           .stamp = {annotations::get(pod, annotation_key("certificate")),
-                    annotations::get(pod, annotation_key("secret-version"))},
+                    annotations::get(pod, annotation_key("restarted-at"))},
           .created_at = kube::time_at(pod, "/metadata/creationTimestamp").value_or(Time()),
-          .started_at = first_start(pod)};
+          .started_at = first_start(pod),
+          .terminating = find_at(pod, "/metadata/deletionTimestamp") != nullptr};
 }
 
-json::value Pods::read_workload(const kube::ObjectRef& object) const {
-  auto workload = client_.find(object);
-  if (!workload)
-    throw Error(reason::input_invalid, "{} does not exist; check --restart and --namespace",
-                describe(object));
-  return std::move(*workload);
+rotation::WorkloadState Pods::read_workload(const rotation::Workload& id) const {
+  const kube::ObjectRef object = manifests::object_of(id, spec_.ns);
+  const kube::Response response = client_.read(kube::get(object));
+  if (response.result == kube::Result::absent) {
+    return {id, Error(reason::workload_unusable, "{} does not exist", describe(object))
+                    .with_remedy("Check --restart and --namespace")};
+  }
+  if (response.result != kube::Result::ok) return {id, kube::as_error(response)};
+  rotation::WorkloadState workload = rollout_of(object, response.body);
+  workload.id = id;
+  workload.resource_version = kube::resource_version_of(response.body);
+  workload.pod_template = state_of(object_at(response.body, "/spec/template"), describe(object));
+  return workload;
 }
 
-void Pods::check_workload(const kube::ObjectRef& object, const json::value& workload,
-                          const rotation::State& state, bool is_proof) const {
-  with_context(describe(object), [&] { check_rollable(workload); });
-  if (!is_proof) return;
-  const rotation::PodState pod_template = state_of(object_at(workload, "/spec/template"), describe(object));
-  rotation::require_our_secret(pod_template, spec_);
-  rotation::reject_other_secret(pod_template, state, spec_);
-}
-
-void Pods::check_other_pods(const rotation::State& state, bool before_renewal) const {
-  each_pod("", kube::Detail::whole, [&](const json::value& pod) {
-    const auto controls = [&](const kube::ObjectRef& workload) { return controls_pod(workload, pod); };
-    // A Job, such as the chart's own, serves no webhook.
-    if (is_job_pod(pod) || std::ranges::any_of(workloads_, controls)) return;
-    const kube::ObjectRef object{kube::pods, spec_.ns, string_at(pod, "/metadata/name")};
-    rotation::reject_dependent_pod(state_of(pod, describe(object)), state, spec_, before_renewal);
-  });
-}
-
-void Pods::check(const rotation::State& state) const {
-  const bool renews = rotation::replaces_key(state, spec_);
-  const bool revokes = spec_.revoke && (renews || !rotation::revocable(state, spec_).empty());
-  // Each retry of a forced Job would add a CA.
-  if (workloads_.empty() || (!renews && !revokes)) return;
-  for (const kube::ObjectRef& object : workloads_)
-    check_workload(object, read_workload(object), state, revokes);
-  if (revokes) check_other_pods(state, renews);
-}
-
-bool Pods::is_up_to_date(const kube::ObjectRef& object, const json::value& workload,
-                         const rotation::State& state) const {
-  const rotation::Stamp stamp = state_of(object_at(workload, "/spec/template"), "").stamp;
-  if (stamp.fingerprint == state.stored.current.fingerprint() && has_only_new_pods(object, workload))
-    return true;
-  std::set<std::string> proven;
-  bool all = true;
+std::map<std::string, json::value> Pods::read_services(rotation::PodsState& state) const {
+  std::map<std::string, json::value> services;
+  const auto on_service = [&](const json::value& service) {
+    if (!has_selector(service)) return;
+    const std::string name = string_at(service, "/metadata/name");
+    state.selecting_services.insert(name);
+    services[name] = json::object{{"spec", object_at(service, "/spec")}};
+  };
   try {
-    each_pod(pod_selector(workload), kube::Detail::whole, [&](const json::value& pod) {
-      if (!may_belong_to(pod, object)) return;
-      all = all && rotation::has_current_certificate(state_of(pod, ""), state, spec_);
-      proven.insert(string_at(pod, "/metadata/name"));
+    client_.list({kube::services, spec_.ns, {}}, {}, on_service, kube::Detail::whole);
+  } catch (const kube::Forbidden& error) {
+    state.services_unreadable = error;
+  }
+  return services;
+}
+
+rotation::PodsState Pods::read(rotation::PodDetail detail) {
+  rotation::PodsState state{.detail = detail};
+  for (const rotation::Workload& id : spec_.restart) state.workloads.push_back(read_workload(id));
+  if (detail == rotation::PodDetail::workloads) return state;
+  std::map<std::string, json::value> services;
+  if (detail == rotation::PodDetail::services) services = read_services(state);
+  std::map<std::string, rotation::PodState> pods;
+  try {
+    each_pod("", kube::Detail::whole, [&](const json::value& pod) {
+      // A Job, such as the chart's own, serves no webhook.
+      if (is_job_pod(pod)) return;
+      const std::string name =
+          describe(kube::ObjectRef{kube::pods, spec_.ns, string_at(pod, "/metadata/name")});
+      rotation::PodState& found = pods[name] = state_of(pod, name);
+      for (const rotation::Workload& id : spec_.restart) {
+        if (controls_pod(manifests::object_of(id, spec_.ns), pod)) found.workload = id;
+      }
+      for (const auto& [service_name, service] : services) {
+        if (selects(service, pod)) found.services[service_name] = addresses_of(pod, service);
+      }
     });
   } catch (const kube::Forbidden& error) {
-    log::debug("no proof that a restart is needless: {}", error.what());
-    return false;
+    state.pods_unreadable = error;
   }
-  return all && std::ssize(proven) >= existing_pods(object, workload);
+  for (auto& [name, pod] : pods) state.pods.push_back(std::move(pod));
+  return state;
 }
 
-bool Pods::begin_rollout(const kube::ObjectRef& object, const rotation::State& state,
-                         const rotation::Stamp& stamp) const {
-  const bool is_proof = !stamp.secret_version.empty();
-  bool rolling = true;
-  client_.retry_on_conflict([&]() -> std::optional<WriteError> {
-    const json::value workload = read_workload(object);
-    if (!is_proof && is_up_to_date(object, workload, state)) {
-      log::info("{}: no restart, as its pods have the current certificate", describe(object));
-      rolling = false;
-      return std::nullopt;
-    }
-    check_workload(object, workload, state, is_proof);
-    if (state_of(object_at(workload, "/spec/template"), "").stamp.satisfies(stamp)) {
-      log::info("{}: no restart, as its template already names this certificate", describe(object));
-      return std::nullopt;
-    }
-    json::object annotations{{annotation_key("certificate"), stamp.fingerprint}};
-    if (is_proof) annotations[annotation_key("secret-version")] = stamp.secret_version;
-    const json::object changes{
-        {"metadata", json::object{{"resourceVersion", kube::resource_version_of(workload)}}},
-        {"spec", json::object{{"template", with_annotations(annotations)}}}};
-    auto write_error = client_.write(kube::merge(object, changes));
-    if (!write_error)
-      log::info("{}: restarting, as its pods may hold an older certificate", describe(object));
-    return write_error;
-  });
-  return rolling;
-}
-
-bool Pods::await_rollout(const kube::ObjectRef& object, const rotation::State& state,
-                         const rotation::Stamp& stamp) const {
-  const bool is_proof = !stamp.secret_version.empty();
-  for (Wait wait(client_.deadline());;) {
-    const json::value workload = read_workload(object);
-    check_workload(object, workload, state, is_proof);
-    if (!state_of(object_at(workload, "/spec/template"), "").stamp.satisfies(stamp)) return false;
-    auto lack = with_context(describe(object), [&] { return why_unfinished(object, workload); });
-    if (!lack && is_proof) {
-      std::set<std::string> old;
-      each_pod(pod_selector(workload), kube::Detail::metadata, [&](const json::value& pod) {
-        if (may_belong_to(pod, object) && !state_of(pod, "").stamp.satisfies(stamp))
-          old.insert(string_at(pod, "/metadata/name"));
-      });
-      if (!old.empty())
-        lack = fmt::format("{} still there, such as {}", counted(old.size(), "old pod"), *old.begin());
-    }
-    if (!lack) break;
-    wait.pause(
-        fmt::format("the rollout of {} ({}); the old trust stays until then", describe(object), *lack));
+std::optional<pki::Chain> Pods::probe(const std::string& address) {
+  constexpr Duration longest = std::chrono::seconds(1);
+  constexpr Duration rest = std::chrono::seconds(10);
+  Deadline& deadline = client_.deadline();
+  if (deadline.clock().elapsed() < silent_until_[address]) return std::nullopt;
+  try {
+    const pki::Bundle presented = pki::parse_chain(network_.presented_chain(
+        address, spec_.certificate.essential_names.front(), std::min(longest, deadline.remaining())));
+    if (!presented.empty()) return pki::Chain(presented);
+  } catch (const Error& error) {
+    log::debug("no handshake with the pod at {}: {}", address, error.what());
   }
-  log::info("{}: rolled out", describe(object));
-  return true;
+  silent_until_[address] = deadline.clock().elapsed() + rest;
+  return std::nullopt;
 }
 
-bool Pods::restart(const rotation::State& state, const rotation::Stamp& stamp) const {
-  std::vector<kube::ObjectRef> rolling;
-  for (const kube::ObjectRef& object : workloads_) {
-    if (begin_rollout(object, state, stamp)) rolling.push_back(object);
-  }
-  if (client_.dry_run()) return true;
-  if (!std::ranges::all_of(
-          rolling, [&](const kube::ObjectRef& object) { return await_rollout(object, state, stamp); }))
-    return false;
-  if (!stamp.secret_version.empty()) check_other_pods(state, false);
-  return true;
+std::optional<WriteError> Pods::restart(const rotation::WorkloadState& workload,
+                                        const rotation::Stamp& stamp) {
+  json::object annotations{{annotation_key("certificate"), stamp.fingerprint}};
+  if (!stamp.restarted_at.empty()) annotations[annotation_key("restarted-at")] = stamp.restarted_at;
+  const json::object changes{{"metadata", json::object{{"resourceVersion", workload.resource_version}}},
+                             {"spec", json::object{{"template", with_annotations(annotations)}}}};
+  return client_.write(kube::merge(manifests::object_of(workload.id, spec_.ns), changes));
 }
 
-void Pods::touch(const std::string& selector, const rotation::Stamp& stamp) const {
+void Pods::touch(const std::string& selector, const std::string& fingerprint) const {
   // Not the key of `restart`, so that a touched pod does not pass for a restarted one.
   const std::string key = annotation_key("touched");
   client_.retry_on_conflict([&] {
@@ -189,13 +149,13 @@ void Pods::touch(const std::string& selector, const rotation::Stamp& stamp) cons
     std::set<std::string> names;
     each_pod(selector, kube::Detail::metadata, [&](const json::value& pod) {
       any = true;
-      if (annotations::get(pod, key) != stamp.fingerprint) names.insert(string_at(pod, "/metadata/name"));
+      if (annotations::get(pod, key) != fingerprint) names.insert(string_at(pod, "/metadata/name"));
     });
     std::vector<kube::Request> requests;
     requests.reserve(names.size());
     for (const std::string& name : names)
       requests.push_back(kube::merge({kube::pods, spec_.ns, name},
-                                     with_annotations(to_json(StringMap{{key, stamp.fingerprint}}))));
+                                     with_annotations(to_json(StringMap{{key, fingerprint}}))));
     if (!any)
       log::warning(reason::no_pods_matched, "no pod in {} matches --touch-pods {}", spec_.ns, selector);
     return client_.write(requests, [&](std::size_t index, const json::value& /*metadata*/) {

@@ -40,59 +40,46 @@ bool is_observed(const json::value& workload) {
   return count(workload, "/status/observedGeneration") >= count(workload, "/metadata/generation");
 }
 
-}  // namespace
-
-void check_rollable(const json::value& workload) {
-  if (flag_at(workload, "/spec/paused"))
-    throw Error(reason::input_invalid, "it is paused; resume it with `kubectl rollout resume`");
-  if (string_at(workload, "/spec/updateStrategy/type") == "OnDelete" ||
-      count(workload, "/spec/updateStrategy/rollingUpdate/partition") > 0) {
-    throw Error(reason::input_invalid,
-                "its updateStrategy leaves old pods running; use a RollingUpdate with no partition, or drop "
-                "--restart and delete the pods yourself");
+std::optional<Error> why_unrollable(const std::string& name, const json::value& workload) {
+  if (flag_at(workload, "/spec/paused")) {
+    return Error(reason::workload_unusable, "{}: it is paused", name)
+        .with_remedy("Resume it with `kubectl rollout resume`");
   }
+  if (string_at(workload, "/spec/updateStrategy/type") != "OnDelete" &&
+      count(workload, "/spec/updateStrategy/rollingUpdate/partition") == 0)
+    return std::nullopt;
+  return Error(reason::workload_unusable, "{}: its updateStrategy leaves old pods running", name)
+      .with_remedy("Use a RollingUpdate with no partition, or drop --restart and delete the pods yourself");
 }
 
-std::optional<std::string> why_unfinished(const kube::ObjectRef& object, const json::value& workload) {
-  if (!is_observed(workload)) return "its controller has not seen the change";
+std::optional<Error> why_stalled(const std::string& name, const json::value& workload) {
   for (const json::value& condition : array_at(workload, "/status/conditions")) {
-    if (string_at(condition, "/reason") == "ProgressDeadlineExceeded") {
-      throw Error(reason::input_invalid,
-                  "its rollout has stalled ({}); the old trust stays. Fix the new pods and run again",
-                  string_at(condition, "/message"));
-    }
+    if (!is_observed(workload) || string_at(condition, "/reason") != "ProgressDeadlineExceeded") continue;
+    return Error(reason::rollout_stalled, "{}: its rollout has stalled ({}); the old trust stays", name,
+                 string_at(condition, "/message"))
+        .with_remedy("Fix the new pods and run this again");
   }
-  const PodCounts pods = pods_of(object, workload);
+  return std::nullopt;
+}
+
+std::string why_unfinished(const PodCounts& pods) {
   if (pods.updated < pods.wanted) return fmt::format("{} of {} pods are updated", pods.updated, pods.wanted);
   if (pods.existing > pods.updated) return fmt::format("old pods left: {}", pods.existing - pods.updated);
   if (pods.available < pods.wanted)
     return fmt::format("{} of {} pods are available", pods.available, pods.wanted);
-  return std::nullopt;
+  return {};
 }
 
-bool has_only_new_pods(const kube::ObjectRef& object, const json::value& workload) {
+}  // namespace
+
+rotation::WorkloadState rollout_of(const kube::ObjectRef& object, const json::value& workload) {
   const PodCounts pods = pods_of(object, workload);
-  return is_observed(workload) && pods.updated >= pods.existing;
-}
-
-std::int64_t existing_pods(const kube::ObjectRef& object, const json::value& workload) {
-  return pods_of(object, workload).existing;
-}
-
-std::string pod_selector(const json::value& workload) {
-  std::vector<std::string> terms;
-  for (const auto& [key, value] : string_map_at(workload, "/spec/selector/matchLabels")) {
-    terms.push_back(fmt::format("{}={}", key, value));
-  }
-  for (const json::value& term : array_at(workload, "/spec/selector/matchExpressions")) {
-    const std::string key = string_at(term, "/key");
-    const std::string relation = lower(string_at(term, "/operator"));
-    terms.push_back(relation == "exists" ? key
-                    : relation == "doesnotexist"
-                        ? '!' + key
-                        : fmt::format("{} {} ({})", key, relation, join(strings_at(term, "/values"), ",")));
-  }
-  return join(terms, ",");
+  return {
+      .unrollable = why_unrollable(describe(object), workload),
+      .stalled = why_stalled(describe(object), workload),
+      .unfinished = is_observed(workload) ? why_unfinished(pods) : "its controller has not seen the change",
+      .has_only_new_pods = is_observed(workload) && pods.updated >= pods.existing,
+      .existing_pods = pods.existing};
 }
 
 bool controls_pod(const kube::ObjectRef& workload, const json::value& pod) {
@@ -109,9 +96,5 @@ bool controls_pod(const kube::ObjectRef& workload, const json::value& pod) {
 }
 
 bool is_job_pod(const json::value& pod) { return string_at(controller_of(pod), "/kind") == kube::jobs.kind; }
-
-bool may_belong_to(const json::value& pod, const kube::ObjectRef& workload) {
-  return controller_of(pod).as_object().empty() || controls_pod(workload, pod);
-}
 
 }  // namespace webhook_init::adapters

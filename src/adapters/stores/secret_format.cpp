@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "adapters/stores/provenance.hpp"
-#include "base/duration.hpp"
+#include "adapters/stores/record_format.hpp"
 #include "base/error.hpp"
 #include "kube/managed_fields.hpp"
 #include "kube/request.hpp"
@@ -12,24 +12,6 @@
 
 namespace webhook_init::adapters {
 namespace {
-
-std::string format_targets(const rotation::TargetIds& ids) {
-  std::vector<std::string> items;
-  for (const rotation::TargetId& id : ids)
-    items.push_back(fmt::format("{}/{}", rotation::target_kind(id.kind).flag, id.name));
-  return join(items, ",");
-}
-
-rotation::TargetIds parse_targets(const std::string& text) {
-  rotation::TargetIds ids;
-  for (const std::string& item : split(text, ',')) {
-    const std::vector<std::string> parts = split(item, '/');
-    const auto* kind = std::ranges::find(rotation::target_kinds, parts.front(), &rotation::TargetKind::flag);
-    const bool names_one = parts.size() == 2 && parts.back().find_first_not_of('.') != std::string::npos;
-    if (kind != rotation::target_kinds.end() && names_one) ids.insert({kind->kind, parts.back()});
-  }
-  return ids;
-}
 
 std::string format_aliases(const StringMap& aliases) {
   std::vector<std::string> items;
@@ -95,47 +77,12 @@ json::object data_changes(const Contents& before, const rotation::SecretState& a
 
 /// Our own state. An empty value stands for no annotation.
 StringMap state_annotations(const rotation::SecretState& stored, const Placement& placement) {
-  const auto seconds =
-      std::chrono::floor<std::chrono::seconds>(stored.validity.value_or(Duration::zero())).count();
-  StringMap annotations;
-  annotations.emplace(annotations::leaving, format_targets(stored.leaving));
-  annotations.emplace(annotations::revoking, stored.revoking ? "true" : "");
-  annotations.emplace(annotations::revoked,
-                      stored.revoking ? join({stored.revoked.begin(), stored.revoked.end()}, ",") : "");
-  annotations.emplace(annotations::revocation_requested,
-                      join({stored.revocation_request.begin(), stored.revocation_request.end()}, ","));
-  annotations.emplace(annotations::request_ids, join(stored.request_ids, ","));
+  StringMap annotations = record_annotations(stored.record);
   annotations.emplace(annotations::not_after,
                       stored.current.chain ? format_time(stored.current.chain->leaf().validity().end) : "");
   annotations.emplace(annotations::issued_for, stored.provenance.issued_for);
-  annotations.emplace(annotations::validity, seconds == 0 ? "" : std::to_string(seconds));
-  annotations.emplace(annotations::first_certificate, stored.first_certificate);
   annotations.emplace(annotations::key_aliases, format_aliases(aliases_of(placement)));
   return annotations;
-}
-
-void read_state(const json::value& secret, rotation::SecretState& stored) {
-  stored.known_targets = known_targets_in(secret);
-  stored.leaving = parse_targets(annotations::get(secret, annotations::leaving));
-  stored.revoking = annotations::get(secret, annotations::revoking) == "true";
-  const auto items = [&](std::string_view key) {
-    std::vector<std::string> found = split(annotations::get(secret, key), ',');
-    std::erase(found, "");
-    return found;
-  };
-  for (const std::string& item : items(annotations::revoked)) stored.revoked.insert(item);
-  for (const std::string& item : items(annotations::revocation_requested))
-    stored.revocation_request.insert(item);
-  stored.request_ids = items(annotations::request_ids);
-  stored.uid = string_at(secret, "/metadata/uid");
-  stored.validity = parse_duration(annotations::get(secret, annotations::validity) + 's');
-  stored.first_certificate = annotations::get(secret, annotations::first_certificate);
-}
-
-Time changed_at(const json::value& secret) {
-  const auto written = kube::written_at(secret, {"f:data"});
-  return written ? std::max(*written, kube::time_at(secret, "/metadata/creationTimestamp").value_or(*written))
-                 : Time::max();
 }
 
 void find_conflict(const json::value& secret, Contents& contents) {
@@ -155,8 +102,10 @@ void find_conflict(const json::value& secret, Contents& contents) {
 
 }  // namespace
 
-rotation::TargetIds known_targets_in(const json::value& secret) {
-  return parse_targets(annotations::get(secret, annotations::targets));
+Time changed_at(const json::value& secret) {
+  const auto written = kube::written_at(secret, {"f:data"});
+  return written ? std::max(*written, kube::time_at(secret, "/metadata/creationTimestamp").value_or(*written))
+                 : Time::max();
 }
 
 rotation::SecretState certificates_in(const json::value& secret, const rotation::KeyNames& named) {
@@ -184,7 +133,13 @@ Contents contents_of(const json::value& secret, const rotation::SecretSpec& spec
   stored.next = pki::ParsedKeyPair::parse(value_at(data, rotation::next_certificate),
                                           value_at(data, rotation::next_key));
   stored.ca_bundle = pki::parse_bundle(value_at(data, contents.placement.ca_bundle.source)).certificates;
-  read_state(secret, stored);
+  stored.uid = string_at(secret, "/metadata/uid");
+  try {
+    stored.record = record_in(secret);
+  } catch (const Error& error) {
+    // Kept as a value, since it must not stop a repair.
+    stored.unreadable_record = error.about("Secret " + spec.id.text());
+  }
   stored.immutable = flag_at(secret, "/immutable");
   stored.changed_at = changed_at(secret);
   stored.lacks_metadata =
@@ -210,7 +165,6 @@ json::object secret_changes(const Contents& before, const rotation::SecretState&
   json::object annotations = to_json(spec.annotations);
   for (const std::string& key : before.issuer_annotations) annotations.emplace(key, nullptr);
   annotations[annotations::format] = rotation::current_format;
-  annotations[annotations::targets] = format_targets(stored.known_targets);
   for (const auto& [key, value] : state_annotations(stored, before.placement)) {
     if (exists || !value.empty()) annotations[key] = value.empty() ? json::value() : json::value(value);
   }

@@ -9,8 +9,8 @@
 /// The Secret's format, which docs/formats.md describes.
 namespace webhook_init::adapters {
 
-/// The targets of every run so far.
-rotation::TargetIds known_targets_in(const json::value& secret);
+/// No earlier than the last change to its data. Its metadata is enough.
+Time changed_at(const json::value& secret);
 
 /// Only the certificates, as any issuer stores them. An empty object stands for no Secret.
 rotation::SecretState certificates_in(const json::value& secret, const rotation::KeyNames& named);

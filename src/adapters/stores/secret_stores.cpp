@@ -6,6 +6,12 @@
 #include "kube/secret_data.hpp"
 
 namespace webhook_init::adapters {
+namespace {
+
+/// The API server keeps one time for each manager, and that of the data is what pods are judged by.
+constexpr std::string_view record_manager = "webhook-init-record";
+
+}  // namespace
 
 rotation::SecretState SecretStore::read() {
   const json::value secret = client_.find(object_).value_or(json::object());
@@ -19,15 +25,17 @@ std::optional<WriteError> SecretStore::write(rotation::SecretState& stored) {
       changes.at("data").as_object().contains(last_.placement.certificate.source);
   const std::string manager =
       kube::successor_manager(kube::after_prefix, changes_certificate ? last_.conflicting_manager : "");
-  kube::Request request = stored.resource_version.empty() ? kube::create(object_, changes)
-                                                          : kube::merge(object_, changes, manager);
+  const bool changes_data = !changes.at("data").as_object().empty();
+  kube::Request request = stored.resource_version.empty()
+                              ? kube::create(object_, changes)
+                              : kube::merge(object_, changes, changes_data ? manager : record_manager);
   // The keys are empty while a first certificate is only staged.
   if (stored.current.empty())
     request.expected_warning = "tls: failed to find any PEM data in certificate input";
   return client_.write({request}, [&](std::size_t /*index*/, const json::value& metadata) {
     stored.resource_version = kube::resource_version_of(metadata);
     stored.uid = string_at(metadata, "/metadata/uid");
-    if (!changes.at("data").as_object().empty()) stored.changed_at = client_.now();
+    if (changes_data) stored.changed_at = client_.dry_run() ? client_.now() : changed_at(metadata);
     if (manager != kube::field_manager && stored.warnings.empty()) {
       stored.warnings = {{reason::conflicting_manager, conflict_warning(last_)}};
       log::warning(stored.warnings.front().about(describe(object_)));
@@ -46,7 +54,9 @@ rotation::SecretState OutsideStore::read() {
     }
     rotation::SecretState found = certificates_in(secret, spec_.key_names);
     found.provenance = provenance_of(secret);
-    found.provenance.holds_key = holds_private_key(kube::secret_data(secret), spec_.key_names);
+    const StringMap data = kube::secret_data(secret);
+    found.provenance.holds_key = holds_private_key(data, spec_.key_names);
+    for (const auto& [key, content] : data) found.data_keys.push_back(key);
     return found;
   });
   stored.ca_bundle = pki::merged(std::move(stored.ca_bundle), ca_bundle_);

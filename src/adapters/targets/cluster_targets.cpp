@@ -41,22 +41,23 @@ void Targets::fill(rotation::Target& target, kube::Response response) {
   if (response.result == kube::Result::absent) {
     target.presence = rotation::Presence::absent;
     if (!has_file) return;
-    target.error = describe(target.id) +
-                   " was deleted during this run, perhaps by `uninstall`, so it is not created again. Run "
-                   "this again if it should exist";
+    target.error = Error(reason::target_missing,
+                         "{} was deleted during this run, perhaps by `uninstall`, so it is not created again",
+                         describe(target.id))
+                       .with_remedy("Run this again if it should exist");
   } else if (response.result != kube::Result::ok) {
     target.presence = rotation::Presence::forbidden;
     if (response.result != kube::Result::forbidden || target.origin != rotation::Origin::known)
-      target.error = response.message;
+      target.error = kube::as_error(response);
   } else {
     try {
       pending_patches_[target.id] =
           pending_patch(target, std::move(response.body), spec_, labels_, applied_.contains(target.id));
     } catch (const Error& error) {
       target.client_configs.clear();
-      target.error = fmt::format("{}: {}", describe(target.id), error.what());
+      target.error = error.about(describe(target.id));
     }
-    if (!has_file || target.resource_version.empty() || !target.error.empty()) return;
+    if (!has_file || target.resource_version.empty() || target.error) return;
     existed_.insert(target.id);
     if (target.pending.empty()) applied_.insert(target.id);
   }
@@ -81,6 +82,45 @@ void Targets::read_again(std::span<rotation::Target* const> targets) {
     target = {.id = target.id, .origin = target.origin, .labelled = target.labelled};
     fill(target, std::move(response));
   });
+  for (rotation::Target* target : targets) {
+    if (target->presence == rotation::Presence::forbidden && !target->error) read_by_list(*target);
+  }
+}
+
+// RBAC refuses a name whether or not the object exists, and `refresh` may list what it may not get.
+void Targets::read_by_list(rotation::Target& target) {
+  if (unlistable_.contains(target.id.kind)) return;
+  kube::Response response{.result = kube::Result::absent};
+  try {
+    client_.list(
+        manifests::object_of({target.id.kind, {}}), {{"fieldSelector", "metadata.name=" + target.id.name}},
+        [&](const json::value& item) { response = {.body = item}; }, kube::Detail::whole);
+  } catch (const kube::Forbidden&) {
+    unlistable_.insert(target.id.kind);
+    return;
+  }
+  target.presence = rotation::Presence::present;
+  fill(target, std::move(response));
+}
+
+std::vector<rotation::Target> Targets::list(const std::string& selector) {
+  // A CRD can take megabytes.
+  const StringMap query{{"labelSelector", selector}, {"limit", "5"}};
+  std::vector<rotation::Target> found;
+  for (const rotation::TargetKind& row : rotation::target_kinds) {
+    const auto on_item = [&](const json::value& item) {
+      rotation::Target target{.id = {row.kind, string_at(item, "/metadata/name")},
+                              .origin = rotation::Origin::known};
+      try {
+        target.client_configs = rotation::client_configs_of(row.kind, item);
+      } catch (const Error& error) {
+        log::warning(error.about(describe(target.id) + " is passed over").finding());
+      }
+      if (!target.client_configs.empty()) found.push_back(std::move(target));
+    };
+    client_.list(manifests::object_of({row.kind, {}}), query, on_item, kube::Detail::whole);
+  }
+  return found;
 }
 
 std::optional<WriteError> Targets::write(const std::vector<rotation::Target>& targets,

@@ -16,6 +16,7 @@ class Targets final : public rotation::Targets {
 
   std::vector<rotation::Target> read(const rotation::TargetIds& known_targets) override;
   void read_again(std::span<rotation::Target* const> targets) override;
+  std::vector<rotation::Target> list(const std::string& selector) override;
   std::optional<WriteError> write(const std::vector<rotation::Target>& targets,
                                   std::span<const rotation::Change> changes,
                                   const OnWritten& written) override;
@@ -32,6 +33,7 @@ class Targets final : public rotation::Targets {
  private:
   std::vector<rotation::Target> wanted(const rotation::TargetIds& known_targets);
   void fill(rotation::Target& target, kube::Response response);
+  void read_by_list(rotation::Target& target);
 
   kube::Client& client_;
   const rotation::Spec& spec_;
@@ -41,6 +43,7 @@ class Targets final : public rotation::Targets {
   rotation::TargetIds existed_;
   /// A run applies its file once, or two with different files would undo each other until their deadlines.
   rotation::TargetIds applied_;
+  std::set<rotation::Kind> unlistable_;
 };
 
 }  // namespace webhook_init::adapters

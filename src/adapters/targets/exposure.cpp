@@ -4,7 +4,7 @@
 
 #include "manifests/object_refs.hpp"
 #include "rotation/annotations.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/object_ownership.hpp"
 
 namespace webhook_init::adapters {
 namespace {

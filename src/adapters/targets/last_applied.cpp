@@ -6,7 +6,7 @@
 
 #include "kube/apply.hpp"
 #include "rotation/annotations.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/object_ownership.hpp"
 
 namespace webhook_init::adapters {
 namespace {

@@ -8,7 +8,8 @@
 #include "kube/managed_fields.hpp"
 #include "manifests/object_refs.hpp"
 #include "rotation/annotations.hpp"
-#include "rotation/ownership.hpp"
+#include "rotation/object_ownership.hpp"
+#include "rotation/reach.hpp"
 
 namespace webhook_init::adapters {
 namespace {
@@ -56,11 +57,12 @@ bool set_inject_ca_from(kube::Editor& editor, rotation::Target& target, const ro
   const std::string source = annotations::get(editor.object(), annotations::inject_ca_from);
   // Repointing it would make cainjector drop the CA that the running pods depend on.
   if (!source.empty() && source != certificate) {
-    target.error = fmt::format(
-        "{}: its annotation {} names the Certificate {}, and ours is {}, so cainjector and webhook-init "
-        "would undo each other. Remove the annotation, or use that Certificate's Secret with --issuer "
-        "external",
-        describe(target.id), annotations::inject_ca_from, source, certificate);
+    target.error =
+        Error(reason::not_owned,
+              "{}: its annotation {} names the Certificate {}, and ours is {}, so cainjector and "
+              "webhook-init would undo each other",
+              describe(target.id), annotations::inject_ca_from, source, certificate)
+            .with_remedy("Remove the annotation, or use that Certificate's Secret with --issuer external");
   }
   if (!source.empty() || !rotation::all_are_requested(target, spec)) return false;
   if (find_at(editor.object(), "/metadata/annotations") == nullptr)
@@ -77,6 +79,7 @@ PendingPatch pending_patch(rotation::Target& target, json::value live, const rot
   const auto file = spec.targets.applied.find(target.id);
   target.resource_version = kube::resource_version_of(live);
   target.edited = integer_at(live, "/metadata/generation") > 1;
+  target.created_at = kube::time_at(live, "/metadata/creationTimestamp").value_or(Time());
   const bool exists = !target.resource_version.empty();
   PendingPatch result{.manager = manager_for(kind, live)};
   std::vector<std::string> pending;

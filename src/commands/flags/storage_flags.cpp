@@ -11,7 +11,7 @@ FlagGroup storage_flags() {
               {"--secret", "NAME", "The Secret (SERVICE-tls, or SERVICE-cert-manager-tls)"},
               {"--secret-namespace", "NAME", "Its namespace (--namespace)"},
               {"--no-secret", "", "Store the certificate in --cert-dir alone, for a single replica"},
-              {"--adopt", "", "Take over another owner's Secret; with --revoke, remove another Secret's CA"},
+              {"--adopt", "", "Take over another owner's Secret"},
               {"--replace-certificate", "NAME",
                "Delete this Certificate of cert-manager, and take over its Secret"},
               {"--secret-label", "KEY=VALUE,...", "Labels for the Secret"},

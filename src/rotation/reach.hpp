@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rotation/state.hpp"
+
+/// Which names and clientConfigs are this installation's, and which of them a run may write.
+namespace webhook_init::rotation {
+
+/// A clientConfig in a State. The State must outlive it.
+struct ClientConfigRef {
+  const Target* target;
+  const ClientConfig* config;
+  /// The flags name its host. Otherwise only the record does.
+  bool requested = true;
+  /// Whoever can edit the Secret can edit its record, so that alone does not reach every clientConfig.
+  bool writable = true;
+};
+using ClientConfigRefs = std::vector<ClientConfigRef>;
+
+std::string describe(const ClientConfigRef& ref);
+
+/// The Service, if `host` is SERVICE.NAMESPACE.svc, with or without the cluster's domain.
+std::optional<NamespacedName> service_of(const std::string& host);
+/// Whether it is one in the Secret's namespace, or in --namespace.
+bool is_local_service(const std::string& host, const Spec& spec);
+
+/// Whether the flags name the host that the API server calls.
+bool is_requested(const std::string& host, const Spec& spec);
+
+/// Whether we made this CA for the Spec's Secret. The first release's CAs do not say.
+inline bool is_our_ca(const pki::Certificate& ca, const Spec& spec) {
+  return spec.secret && ca.secret() == spec.secret_id();
+}
+
+/// Whether our Secret has no certificate, and so must be made, or made again.
+bool is_lost(const State& state, const Spec& spec);
+
+bool is_forgotten(const Target& target, const State& state, const Spec& spec);
+
+/// The requested names and the recorded ones. For a lost Secret, also those whose targets trust a CA of it.
+pki::Names served_names(const State& state, const Spec& spec);
+
+/// The clientConfigs that call one of those, in order.
+ClientConfigRefs our_client_configs(const State& state, const Spec& spec);
+TargetIds our_targets(const State& state, const Spec& spec);
+pki::Names hosts_of(const ClientConfigRefs& refs);
+
+/// Ours, and then those that still trust a CA of this Secret although they were forgotten.
+ClientConfigRefs trusting_client_configs(const State& state, const Spec& spec);
+
+/// The recorded targets that were not read.
+TargetIds unread(const State& state);
+
+/// Which of the cluster's targets in `listed` the run must read too. A revocation takes all that call us. A
+/// renewal takes only those that depend on us, as a target that another issuer serves must not hold it up.
+TargetIds discovered(const std::vector<Target>& listed, const State& state, const Spec& spec,
+                     bool all_callers);
+
+/// For a clientConfig that needs a write, and is not `writable`.
+Error out_of_reach(const ClientConfigRef& ref, const Spec& spec);
+
+}  // namespace webhook_init::rotation

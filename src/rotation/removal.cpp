@@ -1,0 +1,201 @@
+#include "rotation/removal.hpp"
+
+#include <algorithm>
+
+#include "rotation/ownership.hpp"
+#include "rotation/recording.hpp"
+#include "rotation/requests.hpp"
+#include "rotation/restart.hpp"
+#include "rotation/revocation.hpp"
+#include "rotation/revocation_checks.hpp"
+
+namespace webhook_init::rotation {
+namespace {
+
+class Removal {
+ public:
+  Removal(const State& state, const Spec& spec, const Progress& progress)
+      : state_(state),
+        spec_(spec),
+        progress_(progress),
+        ours_(our_client_configs(state, spec)),
+        trusting_(trusting_client_configs(state, spec)),
+        writes_secret_(spec.we_issue() && !why_unwritable(state, spec)),
+        recorded_(recorded_cas_to_go()),
+        lost_(spec.restarts() ? pki::without(lost_cas(state, spec), recorded_) : pki::Bundle()) {}
+
+  std::optional<Step> next() {
+    if (spec_.cut_off_pods) {
+      if (auto step = remove_proven()) return step;
+      return restart_step(state_, spec_, progress_, false);
+    }
+    const bool needs_proof = !recorded_.empty() || (spec_.restarts() && !unrecorded_to_go(ours_).empty());
+    if (needs_proof || !lost_.empty() || may_have_other_users()) {
+      if (auto step = read_pods(PodDetail::services, state_, spec_)) return step;
+    }
+    // Nobody asked for these to go, so they wait for a run that can prove it.
+    if (!lost_.empty() &&
+        (!has_workload() || why_no_proof(dependent_pods(lost_, state_, spec_), state_, spec_)))
+      lost_.clear();
+    const bool for_proof = needs_proof || !lost_.empty();
+    if (auto step = restart_step(state_, spec_, progress_, for_proof)) return step;
+    if (for_proof) {
+      const PodRefs dependent = dependent_pods(pki::merged(recorded_, lost_), state_, spec_);
+      if (!dependent.empty() || why_no_proof({}, state_, spec_)) {
+        if (auto step = remove_from_bundles({})) return step;
+        return await(dependent);
+      }
+    }
+    return remove_proven();
+  }
+
+ private:
+  /// Those that need proof from the pods, and that must go for this run to succeed.
+  pki::Bundle recorded_cas_to_go() const {
+    pki::Bundle cas = spec_.revoke ? older_cas(state_, spec_) : pki::Bundle();
+    std::erase_if(cas, [&](const pki::Certificate& ca) { return !is_to_be_revoked(ca, state_, spec_); });
+    for (const pki::Certificate& ca : revoked_in_store(state_, spec_)) {
+      const auto holds = [&](const ClientConfigRef& ref) {
+        return pki::contains(revoked_in(ref, state_), ca);
+      };
+      if (!is_needed(ca, state_) && (writes_secret_ || std::ranges::any_of(trusting_, holds)))
+        cas = pki::merged(std::move(cas), {ca});
+    }
+    return cas;
+  }
+
+  pki::Bundle unrecorded_to_go(const ClientConfigRefs& refs) const {
+    pki::Bundle cas = spec_.revoke ? unrecorded_cas(refs, state_, spec_) : pki::Bundle();
+    std::erase_if(cas, [&](const pki::Certificate& ca) { return !is_to_be_revoked(ca, state_, spec_); });
+    return cas;
+  }
+
+  bool has_workload() const {
+    return std::ranges::any_of(workloads_to_restart(state_, spec_), [&](const WorkloadState* workload) {
+      return uses_our_secret(workload->pod_template, spec_);
+    });
+  }
+
+  /// Another Secret's pod may have started between our proof and our entry in the list, and not have seen it.
+  bool may_have_other_users() const {
+    return std::ranges::any_of(ours_, [&](const ClientConfigRef& ref) {
+      return std::ranges::any_of(revoked_in(ref, state_),
+                                 [&](const auto& ca) { return !is_our_ca(ca, spec_); });
+    });
+  }
+
+  PodRefs other_users_of(const pki::Certificate& ca, const ClientConfigRef& ref) const {
+    if (spec_.cut_off_pods || is_our_ca(ca, spec_) || !state_.pods) return {};
+    return other_users(ca, ref.config->host, state_, spec_);
+  }
+
+  Step await(const PodRefs& pods) const {
+    if (const auto error = why_no_proof(pods, state_, spec_))
+      throw error->about("a revoked key is still trusted");
+    return AwaitPods{
+        fmt::format("{} to end or to present the current certificate; the old trust stays until then",
+                    pods.front()->name)};
+  }
+
+  std::optional<Step> remove_proven() const {
+    if (auto step = add_to_list()) return step;
+    if (auto step = drop_from_secret()) return step;
+    if (auto step = remove_from_bundles(pki::merged(recorded_, lost_))) return step;
+    for (const ClientConfigRef& ref : trusting_) {
+      for (const pki::Certificate& ca : revoked_in(ref, state_)) {
+        if (is_needed(ca, state_)) throw revoked_issuer(ca, spec_);
+        if (!ref.writable) throw out_of_reach(ref, spec_);
+        return await(other_users_of(ca, ref));
+      }
+    }
+    return {};
+  }
+
+  bool may_lose_unrecorded(const ClientConfigRef& ref, const pki::Certificate& ca) const {
+    if (!ref.writable) return false;
+    if (spec_.cut_off_pods) return ref.requested || !spec_.we_issue();
+    return spec_.restarts() && has_workload() && is_served_by_us_alone(ref, ca, state_, spec_);
+  }
+
+  std::optional<Step> add_to_list() const {
+    if (!spec_.revoke) return {};
+    ListRevoked step;
+    const auto list = [&](const pki::Certificate& ca, const pki::Names& hosts) {
+      step.entries.push_back({ca.key_id(), hosts, ca.subject(), spec_.secret_id(), state_.now});
+      step.cas.push_back(ca);
+    };
+    const pki::Names served = served_names(state_, spec_);
+    for (const pki::Certificate& ca : recorded_) {
+      const auto is_listed = [&](const std::string& host) { return state_.revocations.lists(ca, host); };
+      // Our own CA has signed one certificate, so there is no Service for which it is still right.
+      if (is_our_ca(ca, spec_) ? !is_listed("") : !std::ranges::all_of(served, is_listed))
+        list(ca, is_our_ca(ca, spec_) ? pki::Names() : served);
+    }
+    for (const pki::Certificate& ca : unrecorded_to_go(ours_)) {
+      ClientConfigRefs losing = ours_;
+      std::erase_if(losing, [&](const ClientConfigRef& ref) {
+        return !pki::contains(ref.config->bundle, ca) || state_.revocations.lists(ca, ref.config->host) ||
+               !may_lose_unrecorded(ref, ca);
+      });
+      if (!losing.empty()) list(ca, hosts_of(losing));
+    }
+    if (step.entries.empty()) return {};
+    if (progress_.search_failure)
+      throw progress_.search_failure->about("a revocation must look at every caBundle");
+    if (state_.revocations.readable) return step;
+    throw Error(reason::permission_denied, "this account may not read ConfigMap {}/{}, so nothing is revoked",
+                spec_.secret->id.ns, revocations_name)
+        .with_remedy("Grant what `webhook-init rbac` prints for this command");
+  }
+
+  std::optional<Step> drop_from_secret() const {
+    const pki::Bundle kept = pki::without(state_.stored.ca_bundle, pki::merged(recorded_, lost_));
+    if (!writes_secret_ || kept == state_.stored.ca_bundle) return {};
+    Save save = updated_secret(state_, spec_);
+    save.summary.push_back(fmt::format("dropped {}, {}",
+                                       counted(state_.stored.ca_bundle.size() - kept.size(), "older CA"),
+                                       spec_.cut_off_pods ? "as --cut-off-pods asks" : "which no pod needs"));
+    save.stored.ca_bundle = pki::unexpired(kept, state_.now);
+    return save;
+  }
+
+  /// A revoked CA that the Secret does not hold had its proof when it was listed.
+  std::optional<Step> remove_from_bundles(const pki::Bundle& proven) const {
+    Removals removals;
+    InjectCaBundle step;
+    ClientConfigRefs refs;
+    for (const ClientConfigRef& ref : trusting_) {
+      pki::Bundle cas = revoked_in(ref, state_);
+      std::erase_if(cas, [&](const pki::Certificate& ca) {
+        return is_needed(ca, state_) || !other_users_of(ca, ref).empty() ||
+               (pki::contains(state_.stored.ca_bundle, ca) && !pki::contains(proven, ca));
+      });
+      if (ref.writable) step.revoked = pki::merged(std::move(step.revoked), cas);
+      for (const pki::Certificate& ca : pki::without(lost_, state_.stored.ca_bundle)) {
+        if (pki::contains(proven, ca) && pki::contains(ref.config->bundle, ca)) cas.push_back(ca);
+      }
+      if (!cas.empty()) refs.push_back(ref);
+      removals[ref.config] = std::move(cas);
+    }
+    step.changes = changes(refs, state_, spec_, removals);
+    if (step.changes.empty()) return {};
+    return step;
+  }
+
+  const State& state_;
+  const Spec& spec_;
+  const Progress& progress_;
+  ClientConfigRefs ours_;
+  ClientConfigRefs trusting_;
+  bool writes_secret_;
+  pki::Bundle recorded_;
+  pki::Bundle lost_;
+};
+
+}  // namespace
+
+std::optional<Step> restart_and_remove(const State& state, const Spec& spec, const Progress& progress) {
+  return Removal(state, spec, progress).next();
+}
+
+}  // namespace webhook_init::rotation

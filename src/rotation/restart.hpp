@@ -1,0 +1,20 @@
+#pragma once
+
+#include "rotation/step.hpp"
+
+/// Whether, when and for how long --restart rolls a workload.
+namespace webhook_init::rotation {
+
+/// The step that reads this much of the pods, unless that has been done.
+std::optional<Step> read_pods(PodDetail detail, const State& state, const Spec& spec);
+
+/// The workloads to roll. Throws an Error for a named one that cannot be read. A recorded one is passed over
+/// then, and also when it no longer uses the Secret.
+std::vector<const WorkloadState*> workloads_to_restart(const State& state, const Spec& spec);
+
+/// Nothing once the workloads' pods have the current certificate. With `for_proof`, each must also have
+/// proof.
+std::optional<Step> restart_step(const State& state, const Spec& spec, const Progress& progress,
+                                 bool for_proof);
+
+}  // namespace webhook_init::rotation

@@ -1,0 +1,198 @@
+#include "rotation/revocation_checks.hpp"
+
+#include <algorithm>
+
+#include "rotation/annotations.hpp"
+#include "rotation/preflight.hpp"
+#include "rotation/requests.hpp"
+#include "rotation/restart.hpp"
+#include "rotation/revocation.hpp"
+
+namespace webhook_init::rotation {
+namespace {
+
+/// With a mistyped --secret, the command would succeed, and would leave the leaked key trusted.
+void reject_unused_secret(const ClientConfigRefs& ours, const State& state, const Spec& spec) {
+  const pki::Bundle others = unrecorded_cas(ours, state, spec);
+  const auto is_recorded = [&](const pki::Certificate& ca) {
+    return is_our_ca(ca, spec) || pki::contains(state.stored.ca_bundle, ca);
+  };
+  const auto trusts_us = [&](const ClientConfigRef& ref) {
+    return std::ranges::any_of(ref.config->bundle, is_recorded);
+  };
+  if (others.empty() || !spec.we_issue() || std::ranges::any_of(ours, trusts_us)) return;
+  const auto workloads = workloads_to_restart(state, spec);
+  for (const pki::Certificate& ca : others) {
+    const auto uses_it = [&](const WorkloadState* each) {
+      return each->pod_template.secrets.contains(ca.secret());
+    };
+    const auto user = std::ranges::find_if(workloads, uses_it);
+    if (!workloads.empty() && user == workloads.end()) continue;
+    throw Error(
+        reason::proof_missing, "the targets trust {}, and no CA of {}{}, so nothing is revoked",
+        ca.secret().empty() ? '"' + ca.subject() + '"' : "the CA of Secret " + ca.secret(), spec.store_name(),
+        workloads.empty() ? "" : fmt::format(", and {} also uses the former", describe((*user)->id, spec.ns)))
+        .with_remedy(
+            "Check --secret. If the webhook has moved to this Secret, take the old one out of its pod "
+            "template, and prove the move with --restart KIND/NAME");
+  }
+}
+
+/// A CA that does not name our Secret may also be another server's, and nothing shows who is behind this one.
+void reject_unnamed_servers(const ClientConfigRefs& ours, const pki::Bundle& leaving, const State& state,
+                            const Spec& spec) {
+  for (const ClientConfigRef& ref : ours) {
+    const auto is_shared = [&](const pki::Certificate& ca) {
+      return !is_our_ca(ca, spec) && !is_needed(ca, {.issuer = state.issuer}) &&
+             pki::contains(ref.config->bundle, ca);
+    };
+    if (ref.requested || spec.scope == Scope::secret || has_known_pods(ref.config->host, state, spec) ||
+        std::ranges::none_of(leaving, is_shared))
+      continue;
+    throw Error(
+        reason::proof_missing,
+        "--revoke would also remove a CA from {}, which calls {}. No flag names that server, and nothing "
+        "shows which pods it has, so nothing is revoked",
+        describe(ref), ref.config->address)
+        .with_remedy(
+            "If it uses {}, name it with --service or --host. If not, first run `refresh --forget host/{}`",
+            spec.store_name(), ref.config->host);
+  }
+}
+
+void require_our_secret(const WorkloadState& workload, const Spec& spec) {
+  const std::set<std::string>& secrets = workload.pod_template.secrets;
+  if (uses_our_secret(workload.pod_template, spec)) return;
+  throw Error(
+      reason::proof_missing,
+      "{} does not take its certificate from {}: its pod template {}. Restarting it would not prove that "
+      "no pod needs an older CA, so nothing is revoked",
+      describe(workload.id, spec.ns), spec.store_name(),
+      secrets.empty() ? "neither mounts a Secret nor runs `webhook-init run` with one"
+                      : "uses Secret " + join({secrets.begin(), secrets.end()}))
+      .with_remedy(
+          "Check --secret and --restart. If its pods do get that Secret, run `refresh --force --restart` "
+          "first, and then --revoke without --restart from where the pods can be reached");
+}
+
+std::optional<Step> check_proof(const State& state, const Spec& spec, bool renews) {
+  const ClientConfigRefs ours = our_client_configs(state, spec);
+  const pki::Bundle leaving =
+      renews ? pki::merged(state.stored.ca_bundle, older_cas(state, spec)) : older_cas(state, spec);
+  const bool has_unrecorded = !unrecorded_cas(ours, state, spec).empty();
+  if (!renews && leaving.empty() && !has_unrecorded) return {};
+  if (auto step = read_pods(PodDetail::services, state, spec)) return step;
+  for (const WorkloadState* workload : workloads_to_restart(state, spec)) {
+    if (workload->unrollable) throw *workload->unrollable;
+    require_our_secret(*workload, spec);
+  }
+  reject_unused_secret(ours, state, spec);
+  if (!renews && leaving.empty() && !spec.restarts()) return {};
+  reject_unnamed_servers(ours, leaving, state, spec);
+  if (const auto error = why_no_proof(dependent_pods(leaving, state, spec, renews), state, spec, renews))
+    throw error->about("nothing is renewed or revoked");
+  return {};
+}
+
+void check_outside_revocation(const State& state, const Spec& spec, const Progress& progress) {
+  // An outside issuer's Secret does not show which CAs it held before, so any of these may be the leaked
+  // key's.
+  if (const pki::Bundle left = unrecorded_cas(our_client_configs(state, spec), state, spec); !left.empty()) {
+    throw Error(reason::proof_missing, "\"{}\" is still trusted, as nothing proves that no pod depends on it",
+                left.front().subject())
+        .with_remedy(
+            "Give --restart with the workload of every pod behind the Service, or in an emergency "
+            "--cut-off-pods");
+  }
+  const auto is_done = [&](const RevokedCa& entry) {
+    return entry.secret == spec.secret_id() && entry.revoked_at >= state.stored.changed_at;
+  };
+  if (!progress.revoked.empty() || std::ranges::any_of(state.revocations.entries, is_done)) return;
+  throw Error(
+      reason::ca_still_signs,
+      "nothing was revoked: the targets trust no CA but those in {}, so every certificate that those have "
+      "signed still verifies",
+      spec.store_name())
+      .with_remedy(
+          "Renew the certificate at its issuer under a new CA, leave only that CA in the Secret, and run "
+          "this again");
+}
+
+}  // namespace
+
+std::optional<Error> why_no_proof(const PodRefs& pods, const State& state, const Spec& spec, bool renews) {
+  for (const auto& unreadable : {state.pods->pods_unreadable, state.pods->services_unreadable}) {
+    if (unreadable) return unreadable->about("nothing proves that no pod needs an older CA");
+  }
+  const auto workloads = workloads_to_restart(state, spec);
+  const auto is_restarted = [&](const PodState& pod) {
+    return (renews || proof_time(state, spec) != Time::max()) &&
+           std::ranges::any_of(workloads, [&](const auto* each) {
+             return each->id == pod.workload && !each->unrollable &&
+                    uses_our_secret(each->pod_template, spec);
+           });
+  };
+  std::vector<std::string> names;
+  for (const PodState* pod : pods) {
+    const bool may_reload = !spec.touch_pods.empty() && pod->presented && uses_our_secret(*pod, spec);
+    if (!pod->terminating && !may_reload && !is_restarted(*pod)) names.push_back(pod->name);
+  }
+  if (names.empty()) return std::nullopt;
+  return Error(reason::proof_missing, "{} may need a CA that would be removed from the caBundles",
+               join_some(names, 5))
+      .with_remedy(
+          "Name their workloads with --restart KIND/NAME, or delete them. If they reload {}, give "
+          "--touch-pods and run this where they can be reached. If their Service has moved to another "
+          "Secret, run `refresh --forget service/NAME`. In an emergency, --revoke --cut-off-pods removes "
+          "the CA regardless",
+          spec.store_name());
+}
+
+std::optional<Step> check_before_writing(const State& state, const Spec& spec, const Progress& progress,
+                                         bool renews) {
+  if (!spec.begins_revocation()) {
+    // Each retry of a forced Job would add a CA.
+    if (!spec.force || !spec.restarts()) return {};
+    if (auto step = read_pods(PodDetail::workloads, state, spec)) return step;
+    for (const WorkloadState* workload : workloads_to_restart(state, spec)) {
+      if (workload->unrollable) throw *workload->unrollable;
+    }
+    return {};
+  }
+  if (!progress.has_permissions) return CheckPermissions{};
+  if (!spec.secret) return {};
+  if (progress.search_failure) throw progress.search_failure->about("--revoke must look at every caBundle");
+  if (const auto unreadable = unreadable_targets(state, spec); !unreadable.empty()) throw unreadable.front();
+  const pki::Bundle leaving = renews ? state.stored.ca_bundle : older_cas(state, spec);
+  for (const ClientConfigRef& ref : our_client_configs(state, spec)) {
+    if (!ref.writable && pki::without(ref.config->bundle, leaving) != ref.config->bundle)
+      throw out_of_reach(ref, spec);
+  }
+  return spec.cut_off_pods ? std::nullopt : check_proof(state, spec, renews);
+}
+
+void check_revoked(const State& state, const Spec& spec, const Progress& progress) {
+  if (!spec.revoke) return;
+  const auto& old = progress.first_certificate;
+  const bool is_replaced =
+      spec.begins_revocation() && old && old->leaf().fingerprint() != state.stored.current.fingerprint();
+  if (needs_another_ca(state) || (is_replaced && old->trusted_until(state.stored.ca_bundle, state.now))) {
+    throw Error(reason::ca_still_signs,
+                "the old certificate still verifies, as the CA that signed it signs the new one too")
+        .with_remedy("To revoke it, replace that CA and run this again{}",
+                     state.stored.record.revocation_request.empty()
+                         ? ""
+                         : fmt::format(". To give up, remove the annotation {} from {}",
+                                       annotations::revocation_requested, spec.store_name()));
+  }
+  for (const ClientConfigRef& ref : trusting_client_configs(state, spec)) {
+    if (!is_replaced || !old->trusted_until(ref.config->bundle, state.now)) continue;
+    throw Error(reason::proof_missing,
+                "{} still trusts the old certificate, under a CA that {} has not recorded", describe(ref),
+                spec.store_name())
+        .with_remedy("If no other server needs that CA, run this again with --cut-off-pods");
+  }
+  if (!spec.we_issue()) check_outside_revocation(state, spec, progress);
+}
+
+}  // namespace webhook_init::rotation
