@@ -9,12 +9,12 @@
 namespace webhook_init::pki {
 namespace {
 
-ParsedBundle decode(std::string_view text) {
+ParsedBundle decode(std::string_view text, std::size_t most_blocks) {
   const std::vector<PemBlock> blocks = read_pem(text);
-  if (blocks.size() > limits::parsed_certificates) {
+  if (blocks.size() > most_blocks) {
     throw Error(reason::limit_exceeded,
                 "a bundle holds {} PEM blocks, over the limit of {}; remove those that nothing needs",
-                blocks.size(), limits::parsed_certificates);
+                blocks.size(), most_blocks);
   }
   ParsedBundle parsed{.damaged = blocks.empty() && !text.empty()};
   for (const PemBlock& block : blocks) {
@@ -23,24 +23,29 @@ ParsedBundle decode(std::string_view text) {
     if (!certificate || !block.well_formed) parsed.damaged = true;
     if (certificate && !contains(parsed.certificates, *certificate))
       parsed.certificates.push_back(*certificate);
+    if (certificate && block.well_formed && !contains(parsed.trusted, *certificate))
+      parsed.trusted.push_back(*certificate);
   }
   return parsed;
 }
 
 }  // namespace
 
-ParsedBundle parse_bundle(std::string_view text) {
-  ParsedBundle parsed = decode(text);
+ParsedBundle parse_bundle(std::string_view text, std::size_t most_blocks) {
+  ParsedBundle parsed = decode(text, most_blocks);
   std::erase_if(parsed.certificates, [&](const Certificate& certificate) {
     const std::string why = certificate.why_unreadable();
     if (parsed.refusal.empty()) parsed.refusal = why;
     return !why.empty();
   });
-  if (!parsed.refusal.empty()) parsed.damaged = true;
+  if (parsed.refusal.empty()) return parsed;
+  parsed.damaged = true;
+  std::erase_if(parsed.trusted,
+                [&](const Certificate& each) { return !contains(parsed.certificates, each); });
   return parsed;
 }
 
-Bundle parse_chain(std::string_view text) { return decode(text).certificates; }
+Bundle parse_chain(std::string_view text) { return decode(text, limits::parsed_certificates).certificates; }
 
 std::string to_pem(const Bundle& bundle) {
   std::string text;

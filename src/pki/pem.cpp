@@ -18,8 +18,9 @@ bool ends_line(std::string_view text) {
 }
 
 // Not PEM_read_bio, which stumbles over blank lines that Go skips, and does not say what it forgave.
-PemBlock read_block(std::string_view text, bool starts_line) {
-  text.remove_prefix(begin_mark.size());
+PemBlock read_block(std::string_view rest, bool starts_line) {
+  rest.remove_prefix(begin_mark.size());
+  const std::string_view text = rest.substr(0, rest.find(begin_mark));
   const std::string label(text.substr(0, text.find(dashes)));
   const std::string end_mark = "-----END " + label + std::string(dashes);
   const std::size_t start = label.size() + dashes.size();
@@ -41,7 +42,7 @@ PemBlock read_block(std::string_view text, bool starts_line) {
   if (!der) return {};
   block.der = std::move(*der);
   block.well_formed = starts_line && ends_line(body) && body.ends_with('\n') &&
-                      ends_line(text.substr(end + end_mark.size())) &&
+                      ends_line(rest.substr(end + end_mark.size())) &&
                       encoded.size() == (block.der.size() + 2) / 3 * 4;
   return block;
 }
@@ -51,9 +52,8 @@ PemBlock read_block(std::string_view text, bool starts_line) {
 std::vector<PemBlock> read_pem(std::string_view text) {
   std::vector<PemBlock> blocks;
   for (std::size_t start = text.find(begin_mark); start != std::string_view::npos;) {
-    const std::size_t end = text.find(begin_mark, start + begin_mark.size());
-    blocks.push_back(read_block(text.substr(start, end - start), start == 0 || text[start - 1] == '\n'));
-    start = end;
+    blocks.push_back(read_block(text.substr(start), start == 0 || text[start - 1] == '\n'));
+    start = text.find(begin_mark, start + begin_mark.size());
   }
   return blocks;
 }

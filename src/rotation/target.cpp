@@ -13,7 +13,7 @@ ClientConfig parse_client_config(const json::value& client_config) {
   pki::ParsedBundle parsed = pki::parse_bundle(base64_decode(encoded).value_or(encoded));
   ClientConfig config{.host = host_of(client_config),
                       .address = address_of(client_config),
-                      .bundle = std::move(parsed.certificates)};
+                      .bundle = std::move(parsed.trusted)};
   if (parsed.damaged) config.defect = "text that is not a certificate";
   if (flag_at(client_config, "/insecureSkipTLSVerify")) config.defect = skips_verification;
   return config;

@@ -246,6 +246,7 @@ GARBLED = {
     "bundle indented after its first line": saved(lambda pem: pem.replace(b"\n", b"\n ")),
     "bundle with a byte order mark": saved(lambda pem: b"\xef\xbb\xbf" + pem),
     "bundle with text after END": saved(lambda pem: pem.rstrip() + b" # root\n"),
+    "bundle joined by cat": saved(lambda pem: pem.rstrip() + pem),
     "bundle on one line": saved(lambda pem: pem.replace(b"\n", b" ")),
     "bundle that ends in a bare CR": saved(lambda pem: pem.rstrip() + b"\r"),
 }

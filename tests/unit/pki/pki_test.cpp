@@ -91,6 +91,16 @@ TEST_CASE("a bundle keeps each readable certificate once, and is damaged where G
   CHECK(error_of([&] { parse_bundle(endless); }) == has("over the limit"));
 }
 
+TEST_CASE("a caBundle trusts only the blocks that Go finds") {
+  const Certificate a = issued({"a"}).root_ca;
+  const Certificate b = issued({"b"}).root_ca;
+  const std::string unended = a.pem().substr(0, a.pem().size() - 1);
+  CHECK(parse_bundle(b.pem() + unended).trusted == Bundle{b, a});
+  CHECK(parse_bundle(' ' + a.pem() + b.pem()).trusted == Bundle{b});
+  CHECK(parse_bundle(' ' + a.pem() + a.pem()).trusted == Bundle{a});
+  CHECK(parse_bundle(unended + b.pem()).trusted.empty());
+}
+
 TEST_CASE("property: damage before a certificate never costs it, and what is read writes back unchanged") {
   const std::string victim = issued({"a"}).root_ca.pem();
   const Certificate kept = issued({"b"}).root_ca;
