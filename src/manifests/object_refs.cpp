@@ -15,6 +15,10 @@ kube::ObjectRef revocations_ref(const std::string& ns) {
   return {kube::config_maps, ns, std::string(rotation::revocations_name)};
 }
 
+bool writes_revocations(const rotation::Spec& spec) {
+  return spec.secret && (spec.revoke || spec.restarts());
+}
+
 kube::ObjectRef named_in(const kube::Resource& resource, const json::value& manifest) {
   return {resource, string_at(manifest, "/metadata/namespace"), string_at(manifest, "/metadata/name")};
 }

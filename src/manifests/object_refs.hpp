@@ -12,6 +12,8 @@ kube::ObjectRef object_of(const rotation::TargetId& id);
 kube::ObjectRef secret_ref(const rotation::NamespacedName& id);
 /// The ConfigMap that lists the revoked CAs of the Secrets in this namespace.
 kube::ObjectRef revocations_ref(const std::string& ns);
+/// Whether these flags may add to it.
+bool writes_revocations(const rotation::Spec& spec);
 kube::ObjectRef named_in(const kube::Resource& resource, const json::value& manifest);
 
 /// Those of --restart.

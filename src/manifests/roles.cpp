@@ -87,13 +87,16 @@ class Grants {
   std::map<std::string, std::map<Resource, VerbsByName>> namespaces_;
 };
 
+void allow_every_kind(Grants& grants, std::string_view row) {
+  for (const rotation::TargetKind& kind : rotation::target_kinds)
+    grants.allow(row, object_of({kind.kind, {}}));
+}
+
 void allow_targets(Grants& grants, const rotation::TargetSpec& targets) {
   for (const rotation::TargetId& id : targets.named) grants.allow("target", object_of(id));
   for (const auto& [id, file] : targets.applied) grants.allow("appliedConfiguration", object_of(id));
   for (const rotation::TargetId& id : targets.remove) grants.allow("removedConfiguration", object_of(id));
-  if (targets.selector.empty()) return;
-  for (const rotation::TargetKind& row : rotation::target_kinds)
-    grants.allow("selectedTargets", object_of({row.kind, {}}));
+  if (!targets.selector.empty()) allow_every_kind(grants, "selectedTargets");
 }
 
 void allow_certificate(Grants& grants, const rotation::Spec& spec) {
@@ -119,8 +122,30 @@ void allow_pods_and_service(Grants& grants, const rotation::Spec& spec) {
   if (service) grants.allow("service", spec.ns, string_at(*service, "/metadata/name"));
   if (network_policy) grants.allow("networkPolicy", spec.ns, string_at(*network_policy, "/metadata/name"));
   for (const kube::ObjectRef& workload : workloads_of(spec)) grants.allow("workload", workload);
-  if (spec.restarts()) grants.allow("restartedPods", spec.ns, "");
   if (!spec.touch_pods.empty()) grants.allow("touchedPods", spec.ns, "");
+  if (!writes_revocations(spec) && spec.touch_pods.empty()) return;
+  grants.allow("listedPods", spec.ns, "");
+  grants.allow("listedServices", spec.ns, "");
+}
+
+void allow_revocations(Grants& grants, const rotation::Spec& spec) {
+  if (!spec.secret) return;
+  const kube::ObjectRef list = revocations_ref(spec.secret->id.ns);
+  grants.allow("revocations", list);
+  if (writes_revocations(spec)) grants.allow("addedRevocations", list);
+  allow_every_kind(grants, "listedTargets");
+}
+
+void allow_survey(Grants& grants, const rotation::Spec& spec) {
+  if (spec.scope == rotation::Scope::ns) {
+    grants.allow("listedSecrets", spec.ns, "");
+    grants.allow("revocations", revocations_ref(spec.ns));
+    allow_every_kind(grants, "target");
+  } else if (spec.scope == rotation::Scope::cluster) {
+    grants.allow("auditedRevocations", revocations_ref(""));
+    grants.allow("auditedServices", "", "");
+    allow_every_kind(grants, "selectedTargets");
+  }
 }
 
 void allow_policies(Grants& grants, const rotation::Spec& spec) {
@@ -137,13 +162,10 @@ Grants grants_for(const rotation::Spec& spec, std::string_view command) {
   allow_targets(grants, spec.targets);
   allow_certificate(grants, spec);
   allow_pods_and_service(grants, spec);
+  allow_revocations(grants, spec);
+  allow_survey(grants, spec);
   allow_policies(grants, spec);
   if (spec.storage() == rotation::Storage::secret) grants.allow("events", spec.secret->id.ns, "");
-  if (spec.scope == rotation::Scope::ns) grants.allow("listedSecrets", spec.ns, "");
-  for (const rotation::TargetKind& row : rotation::target_kinds) {
-    if (spec.scope == rotation::Scope::ns) grants.allow("target", object_of({row.kind, {}}));
-    if (spec.scope == rotation::Scope::cluster) grants.allow("selectedTargets", object_of({row.kind, {}}));
-  }
   return grants;
 }
 

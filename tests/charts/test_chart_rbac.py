@@ -20,6 +20,13 @@ CASES = {
     "selector and names": {"selector": "app=hook"},
     "mounted": {"layout": "secret"},
     "mounted, every job": {"layout": "secret"} | EVERY_JOB,
+    "a revocation with no restart": {
+        "layout": "secret",
+        "podSelector": "",
+        "cronJob": {"enabled": False},
+        "job": {"id": "once", "revoke": True},
+    },
+    "mounted, never restarted": {"layout": "secret", "cronJob": {"onCall": False}},
     "mounted, untouched": {"layout": "secret", "podSelector": ""},
     "ca": {"issuer": "ca", "caSecret": "company-ca"} | EVERY_JOB,
     "external": {"issuer": "external", "secret": {"name": "from-vault"}} | RENEW,
@@ -78,6 +85,18 @@ def assert_least_privilege(tool, documents):
 @pytest.mark.parametrize("values", CASES.values(), ids=CASES)
 def test_the_library(render, tool, values):
     assert_least_privilege(tool, render(values))
+
+
+def test_no_release_owns_the_list_of_revoked_cas(render):
+    """A rollback would undo a revocation."""
+    documents = render(EVERY_JOB)
+    assert "webhook-init-revocations" not in [each["metadata"]["name"] for each in documents]
+    granted = permissions(documents, "hook-webhook-init-jobs")
+    assert {verb for *_, name, verb in granted if name == "webhook-init-revocations"} == {
+        "get",
+        "create",
+        "patch",
+    }
 
 
 def test_the_plain_yaml(tool):

@@ -62,4 +62,5 @@ def test_the_chart_makes_a_certificate_with_no_target_when_asked(render):
     with pytest.raises(HelmError, match="or set noTargets: true"):
         render(nothing)
     documents = render(nothing | {"noTargets": True})
-    assert {each[0] for each in permissions(documents, "hook-webhook-init-jobs")} == {"demo"}
+    granted = permissions(documents, "hook-webhook-init-jobs")
+    assert [verb for scope, *_, verb in granted if scope != "demo"] == ["list"] * 4

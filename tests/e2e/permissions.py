@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import yaml
 
-from harness.api import Object
+from harness.api import APISERVICE, CRD, MUTATING, VALIDATING, Object
 
 if TYPE_CHECKING:
     from hook_release import Release
 
 # Nearly every command is preceded by `rbac`, and libyaml reads its output ten times as fast.
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TARGET_RESOURCES = {kind.lower() + "s" for kind in (VALIDATING, MUTATING, CRD, APISERVICE)}
+REVOCATIONS = "webhook-init-revocations"
 
 
 class Grant(NamedTuple):
@@ -49,12 +51,7 @@ def assert_each_verb_is_needed(
     release: Release, command: str, *flags: object, prepare: Callable[[], object] = lambda: None
 ) -> list[Grant]:
     """Runs the command once without each printed verb, and returns them. `prepare` precedes each run."""
-    # test_policies_lifecycle.py and test_events.py use these optional verbs.
-    needed = [
-        grant
-        for grant in grants(printed(release, command, *flags))
-        if "admissionpolic" not in grant.resource and grant.resource != "events"
-    ]
+    needed = [grant for grant in grants(printed(release, command, *flags)) if not _is_optional(grant, flags)]
     assert needed
     for grant in needed:
         prepare()
@@ -63,6 +60,15 @@ def assert_each_verb_is_needed(
         assert f'resources: ["{grant.resource}"]' in error, (grant, error)
         assert f'verbs: ["{grant.verb}"]' in error, (grant, error)
     return needed
+
+
+def _is_optional(grant: Grant, flags: Collection[object]) -> bool:
+    """Whether a command can succeed without it. The tests of each feature use these verbs."""
+    if grant.verb == "list" and grant.resource in _TARGET_RESOURCES:
+        return not any(str(flag).startswith("--selector") for flag in flags)
+    if grant.resource == "services":
+        return grant.verb == "list"
+    return "admissionpolic" in grant.resource or grant.resource in ("events", "configmaps")
 
 
 def _grant(rule: Object, verb: str) -> Grant:

@@ -45,6 +45,12 @@ def attempt(account: Account, kind: str, name: str, change: Object | list[Object
     return account.api.request("PATCH", where, change, {"Content-Type": f"application/{style}-patch+json"})
 
 
+def create_by_name(account: Account, item: Object) -> Reply:
+    """A dry run of a server-side apply."""
+    where = path(item["kind"], item["metadata"]["name"], account.namespace) + "?dryRun=All&fieldManager=thief"
+    return account.api.request("PATCH", where, item, {"Content-Type": "application/apply-patch+yaml"})
+
+
 def is_refused(reply: Reply) -> bool:
     """By a rule of the guard, and not by an error in its CEL or by something else."""
     return reply.status == 403 and "webhook-init's account may" in reply.json()["message"]

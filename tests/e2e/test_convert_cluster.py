@@ -104,7 +104,8 @@ def test_a_certificate_with_no_target_fills_an_empty_secret_and_its_pods_are_res
         {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}},
     )
     operator.apply([*operator.manifests()[:2], workload(), objects.secret("hook-tls", {})])
-    assert operator.converted.all("ClusterRole") == []
+    [role] = operator.converted.all("ClusterRole")
+    assert [rule["verbs"] for rule in role["rules"]] == [["list"]] * 4
     operator.run("Job")
     assert accepts(sandbox.secret()["ca.crt"], operator.pair(), sandbox.dns_name)
     for kind in ("Job", "CronJob"):

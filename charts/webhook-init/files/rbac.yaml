@@ -8,6 +8,9 @@ target:
 # Every kind of target, if there is a selector.
 selectedTargets:
   verbs: {status: [get, list], run: [get, list, patch], refresh: [get, list, patch], uninstall: [get, list]}
+# Every kind of target, if there is a Secret. A revocation must find each one that calls us, recorded or not.
+listedTargets:
+  verbs: {refresh: [list]}
 # From --apply and --markers. Creating an object by name is a server-side apply, which needs patch too.
 appliedConfiguration:
   verbs: &owned {run: [get, create, patch], refresh: [get, create, patch], uninstall: [get, delete]}
@@ -44,6 +47,17 @@ readSecret:
   resource: secrets
   verbs: {status: [get], run: [get], refresh: [get]}
 
+# The ConfigMap that lists the revoked CAs, by name. Each command also works without this.
+revocations:
+  apiGroup: ""
+  resource: configmaps
+  verbs: {status: [get], run: [get], refresh: [get]}
+# That ConfigMap, for --revoke and --restart.
+addedRevocations:
+  apiGroup: ""
+  resource: configmaps
+  verbs: {refresh: [create, patch]}
+
 serverCertificate:
   apiGroup: cert-manager.io
   resource: certificates
@@ -72,15 +86,31 @@ replacedCertificate:
 # For --restart.
 workload:
   verbs: {refresh: [get, patch]}
-restartedPods:
+# For --revoke, --restart and --touch-pods: which pods are behind our Services, and which certificate they may serve.
+listedPods:
   apiGroup: ""
   resource: pods
+  verbs: {refresh: [list]}
+listedServices:
+  apiGroup: ""
+  resource: services
   verbs: {refresh: [list]}
 # For --touch-pods.
 touchedPods:
   apiGroup: ""
   resource: pods
-  verbs: {refresh: [list, patch]}
+  verbs: {refresh: [patch]}
+
+# For `status --all`, in every namespace. It also works without these two.
+# A list with a field selector for one name is one that RBAC can limit to that name.
+auditedRevocations:
+  apiGroup: ""
+  resource: configmaps
+  verbs: {status: [list]}
+auditedServices:
+  apiGroup: ""
+  resource: services
+  verbs: {status: [get]}
 
 # The admission policies and their bindings, by name. Both commands also work without this.
 policy:

@@ -28,7 +28,7 @@ The permissions of your pod's ServiceAccount, and the Jobs' own account with the
   {{- $flags = include "webhook-init.private.rolloutFlags" (dict "settings" . "revoke" .job.revoke) | fromJson | merge $flags -}}
 {{- end -}}
 {{- range include "webhook-init.private.onCallTasks" . | fromJson -}}
-  {{- $flags = merge $flags (pick .flags "restart" "touch-pods") -}}
+  {{- $flags = merge $flags (pick .flags "restart" "revoke" "touch-pods") -}}
 {{- end -}}
 {{- toJson $flags -}}
 {{- end -}}
@@ -103,7 +103,14 @@ subjects:
 {{- end }}
 {{- with $flags.restart }}
 {{ include "webhook-init.private.rule" (list $ "workload" (list (base .)) "apps" (print (dir .) "s")) }}
-{{ include "webhook-init.private.rule" (list $ "restartedPods" (list)) }}
+{{- end }}
+{{ include "webhook-init.private.rule" (list . "revocations" (list "webhook-init-revocations")) }}
+{{- if or $flags.restart $flags.revoke }}
+{{ include "webhook-init.private.rule" (list . "addedRevocations" (list "webhook-init-revocations")) }}
+{{- end }}
+{{- if or $flags.restart $flags.revoke (get $flags "touch-pods") }}
+{{ include "webhook-init.private.rule" (list . "listedPods" (list)) }}
+{{ include "webhook-init.private.rule" (list . "listedServices" (list)) }}
 {{- end }}
 {{- if get $flags "touch-pods" }}
 {{ include "webhook-init.private.rule" (list . "touchedPods" (list)) }}
@@ -115,8 +122,11 @@ subjects:
 {{- range include "webhook-init.private.targets" $s | fromJsonArray -}}
 {{- if $s.selector }}
 {{ include "webhook-init.private.rule" (list $ "selectedTargets" (list) .group .resource) }}
-{{- else if .names }}
+{{- else }}
+{{ include "webhook-init.private.rule" (list $ "listedTargets" (list) .group .resource) }}
+{{- if .names }}
 {{ include "webhook-init.private.rule" (list $ "target" .names .group .resource) }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- /* For `helm test`, which runs `status` with the Jobs' account. Helm deletes the policies itself. */}}
