@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/error.hpp"
 #include "base/yaml.hpp"
 #include "manifests/chart_files.hpp"
 #include "manifests/object_refs.hpp"
@@ -38,6 +39,7 @@ Objects target_objects(const rotation::TargetSpec& targets) {
 Objects written_objects(const rotation::Spec& spec) {
   Objects objects = target_objects(spec.targets);
   if (spec.secret && spec.we_issue()) objects.push_back(secret_ref(spec.secret->id));
+  if (writes_revocations(spec)) objects.push_back(revocations_ref(spec.secret->id.ns));
   std::ranges::move(cert_manager_objects(spec), std::back_inserter(objects));
   std::ranges::move(workloads_of(spec), std::back_inserter(objects));
   if (!spec.touch_pods.empty()) objects.push_back({kube::pods, spec.ns, {}});
@@ -72,9 +74,14 @@ json::object match_constraints(const Objects& objects, const json::array& operat
   return constraints;
 }
 
+/// Its part of policies.yaml.
+const json::value& source_of(const PolicyRole& role) {
+  static const json::value all = parse_yaml(chart_files::policies, "policies.yaml", Scalars::typed).front();
+  return all.at(role.mutating ? role.name : "guard");
+}
+
 struct PolicyParts {
-  /// Its key in policies.yaml.
-  std::string_view source;
+  PolicyRole role;
   PolicyRef ref;
   Objects objects;
   json::object inputs;
@@ -92,8 +99,7 @@ json::value policy_document(const kube::ObjectRef& object, json::object spec) {
 
 std::vector<json::value> policy_and_binding(const PolicyParts& parts) {
   if (parts.objects.empty()) return {};
-  const json::value source =
-      parse_yaml(chart_files::policies, "policies.yaml", Scalars::typed).front().at(parts.source);
+  const json::value& source = source_of(parts.role);
   json::array variables;
   for (const auto& [name, fallback] : object_at(source, "/inputs")) {
     const json::value* given = parts.inputs.if_contains(name);
@@ -148,10 +154,41 @@ void add_issuer_inputs(const rotation::Spec& spec, json::object& inputs) {
   inputs["issuers"] = sorted_array(issuers);
 }
 
+bool matches(const json::value& policy, const rotation::TargetId& id) {
+  return std::ranges::any_of(
+      array_at(policy, "/spec/matchConstraints/resourceRules"), [&](const json::value& rule) {
+        const std::vector<std::string> names = strings_at(rule, "/resourceNames");
+        return std::ranges::count(strings_at(rule, "/resources"), rotation::target_kind(id.kind).resource) >
+                   0 &&
+               (names.empty() || std::ranges::count(names, id.name) > 0);
+      });
+}
+
+/// Empty if someone has replaced the list with other CEL.
+pki::Names hosts_in(const json::array& variables) {
+  for (const json::value& variable : variables) {
+    if (string_at(variable, "/name") != "hosts") continue;
+    try {
+      return strings_at(parse_json(string_at(variable, "/expression"), "hosts"), "");
+    } catch (const Error&) {
+      break;
+    }
+  }
+  return {};
+}
+
+/// A Service's shorter and longer names count as that Service: another issuer's certificate may lack them.
+bool is_served(const std::string& host, const pki::Names& names) {
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return name == host ||
+           (name.ends_with(".svc") && (name.starts_with(host + '.') || host.starts_with(name + '.')));
+  });
+}
+
 }  // namespace
 
 std::vector<json::value> keep(const rotation::Spec& spec, std::string_view version) {
-  return policy_and_binding({.source = keep_policy.name,
+  return policy_and_binding({.role = keep_policy,
                              .ref = policy_ref(spec, keep_policy, version),
                              .objects = target_objects(spec.targets),
                              .inputs = {{"hosts", sorted_array(spec.certificate.names)}}});
@@ -164,7 +201,7 @@ std::vector<json::value> keep_from_secret(const rotation::Spec& spec, std::strin
                             {"namespace", spec.secret->id.ns},
                             {"parameterNotFoundAction", "Allow"}};
   return policy_and_binding(
-      {.source = keep_from_secret_policy.name,
+      {.role = keep_from_secret_policy,
        .ref = policy_ref(spec, keep_from_secret_policy, version),
        .objects = target_objects(spec.targets),
        .inputs = {{"caKey", ca_key.empty() ? rotation::standard_key_names.ca_bundle : ca_key},
@@ -180,13 +217,13 @@ std::vector<json::value> guard(const rotation::Spec& spec, const std::string& se
   const json::string user(fmt::format("system:serviceaccount:{}:{}", spec.ns, service_account));
   const json::object condition{{"name", "account"},
                                {"expression", "request.userInfo.username == " + json::serialize(user)}};
-  return policy_and_binding(
-      {.source = "guard",
-       .ref = policy_ref(spec, spec.is_refresh() ? guard_refresh_policy : guard_run_policy),
-       .objects = written_objects(spec),
-       .inputs = std::move(inputs),
-       .policy_fields = {{"matchConditions", json::array(1, condition)}},
-       .binding_fields = {{"validationActions", json::array(1, "Deny")}}});
+  const PolicyRole& role = spec.is_refresh() ? guard_refresh_policy : guard_run_policy;
+  return policy_and_binding({.role = role,
+                             .ref = policy_ref(spec, role),
+                             .objects = written_objects(spec),
+                             .inputs = std::move(inputs),
+                             .policy_fields = {{"matchConditions", json::array(1, condition)}},
+                             .binding_fields = {{"validationActions", json::array(1, "Deny")}}});
 }
 
 std::vector<std::string> unguarded(const rotation::Spec& spec) {
@@ -204,25 +241,18 @@ std::vector<std::string> unguarded(const rotation::Spec& spec) {
   return gaps;
 }
 
-bool is_up_to_date(const json::value& policy, const rotation::Spec& spec) {
-  const auto is_matched = [&](const rotation::TargetId& id) {
-    return std::ranges::any_of(
-        array_at(policy, "/spec/matchConstraints/resourceRules"), [&](const json::value& rule) {
-          const std::vector<std::string> names = strings_at(rule, "/resourceNames");
-          return std::ranges::count(strings_at(rule, "/resources"), rotation::target_kind(id.kind).resource) >
-                     0 &&
-                 (names.empty() || std::ranges::count(names, id.name) > 0);
-        });
-  };
-  if (!std::ranges::all_of(spec.targets.named, is_matched)) return false;
+bool is_up_to_date(const json::value& policy, const PolicyRole& role, const rotation::Spec& spec) {
   const json::array& variables = array_at(policy, "/spec/variables");
-  return std::ranges::any_of(variables, [&](const json::value& variable) {
-    const std::string hosts = string_at(variable, "/expression");
-    return string_at(variable, "/name") == "hosts" &&
-           std::ranges::all_of(spec.certificate.essential_names, [&](const std::string& name) {
-             return hosts.find('"' + name + '"') != std::string::npos;
-           });
-  });
+  const pki::Names hosts = hosts_in(variables);
+  const pki::Names& names = spec.certificate.names;
+  const auto is_in = [](const auto& list) {
+    return [&list](const auto& item) { return std::ranges::find(list, item) != list.end(); };
+  };
+  return std::ranges::all_of(array_at(source_of(role), "/spec/variables"), is_in(variables)) &&
+         std::ranges::all_of(spec.targets.named,
+                             [&](const rotation::TargetId& id) { return matches(policy, id); }) &&
+         std::ranges::all_of(names, is_in(hosts)) &&
+         std::ranges::all_of(hosts, [&](const std::string& host) { return is_served(host, names); });
 }
 
 }  // namespace webhook_init::manifests

@@ -22,7 +22,8 @@ std::vector<json::value> guard(const rotation::Spec& spec, const std::string& se
 /// annotations.
 std::vector<std::string> unguarded(const rotation::Spec& spec);
 
-/// Whether `policy`, as the cluster holds it, covers the Services, hosts and targets that the Spec names.
-bool is_up_to_date(const json::value& policy, const rotation::Spec& spec);
+/// Whether `policy`, as the cluster holds it, has this release's variables, the Spec's named targets, and the
+/// certificate's names with no other Service or host.
+bool is_up_to_date(const json::value& policy, const PolicyRole& role, const rotation::Spec& spec);
 
 }  // namespace webhook_init::manifests

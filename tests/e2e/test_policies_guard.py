@@ -3,7 +3,8 @@
 import manifests
 import pytest
 from hook_release import KINDS, SECRET
-from policy_setup import attempt, guarded, is_refused, keep
+from permissions import REVOCATIONS
+from policy_setup import attempt, create_by_name, guarded, is_refused, keep
 from workloads import Workload
 
 from harness import certs, objects
@@ -31,11 +32,6 @@ def assert_refused(account, kind, name, changes):
     assert {what: reply.body[:400] for what, reply in replies.items() if not is_refused(reply)} == {}
 
 
-def create_by_name(account, item):
-    where = path(item["kind"], item["metadata"]["name"], account.namespace) + "?dryRun=All&fieldManager=thief"
-    return account.api.request("PATCH", where, item, {"Content-Type": "application/apply-patch+yaml"})
-
-
 def test_the_targets_get_their_bundles_and_no_other_change(bare, sandbox):
     stranger = sandbox.webhook(sandbox.client(service="other", bundle=OTHER_CA.cert), "stranger")
     for flag in ("validating", "mutating"):
@@ -43,7 +39,7 @@ def test_the_targets_get_their_bundles_and_no_other_change(bare, sandbox):
     crd = bare.add("crd")
     apiservice = bare.add("apiservice", insecureSkipTLSVerify=True)
     flags = ("--secret-label=team=a", "--secret-annotation=note=b")
-    account = guarded(bare, *flags)
+    account = guarded(bare, *flags, "--revoke")
 
     token = objects.secret(SECRET, {}, "kubernetes.io/service-account-token")
     token["metadata"]["annotations"] = {"kubernetes.io/service-account.name": "admin"}
@@ -141,6 +137,73 @@ def test_workloads_and_pods_get_our_annotations_and_no_other_change(live, sandbo
             "finalizers": {"metadata": {"finalizers": None}},
         },
     )
+
+
+def write(account, kind, name, body, style="merge-patch+json", manager="webhook-init"):
+    where = f"{path(kind, name, account.namespace)}?fieldManager={manager}"
+    return account.api.request("PATCH", where, body, {"Content-Type": f"application/{style}"}).checked()
+
+
+@pytest.mark.parametrize("flags", ["--revoke", "--restart=deploy/hook", "--revoke --issuer=external"])
+def test_the_list_of_revoked_cas_only_grows(fresh, sandbox, flags):
+    # It would intercept ConfigMaps.
+    sandbox.patch(VALIDATING, fresh.first, set_field("/webhooks/0/rules", []))
+    account = guarded(fresh, *flags.split())
+    ours = objects.new(
+        "ConfigMap", REVOCATIONS, {"app.kubernetes.io/managed-by": "webhook-init"}, data={"a": "1"}
+    )
+    additions = METADATA | {
+        "our annotation": {"metadata": {"annotations": {"webhook-init/managed": "true"}}},
+        "another manager": {"metadata": {"labels": {"app.kubernetes.io/managed-by": "Helm"}}},
+        "immutable": {"immutable": True},
+        "binaryData": {"binaryData": {"b": "AA=="}},
+    }
+    for what, more in additions.items():
+        item = ours | more | {"metadata": ours["metadata"] | more.get("metadata", {})}
+        assert is_refused(create_by_name(account, item)), what
+    assert create_by_name(account, objects.new("ConfigMap", "settings")).status == 403
+    assert account.api.request("POST", path("ConfigMap", "", sandbox.namespace), ours).status == 403
+
+    ours["metadata"]["resourceVersion"] = "1"
+    version = write(account, "ConfigMap", REVOCATIONS, ours, "apply-patch+yaml")["metadata"][
+        "resourceVersion"
+    ]
+    write(
+        account,
+        "ConfigMap",
+        REVOCATIONS,
+        {"metadata": {"resourceVersion": version}, "data": {"a": "1", "c.d": "2"}},
+    )
+
+    assert sandbox.get("ConfigMap", REVOCATIONS)["data"] == {"a": "1", "c.d": "2"}
+    losses = {
+        "another value": {"data": {"a": "2"}},
+        "an empty value": {"data": {"a": ""}},
+        "one fewer": {"data": {"a": None}},
+        "one for another": {"data": {"a": None, "e": "1"}},
+        "none": {"data": None},
+        "no label": {"metadata": {"labels": None}},
+    }
+    assert_refused(account, "ConfigMap", REVOCATIONS, additions | losses)
+    # An administrator may have created it empty, or with labels of their own.
+    sandbox.patch("ConfigMap", REVOCATIONS, {"data": None} | METADATA["labels"])
+    assert attempt(account, "ConfigMap", REVOCATIONS, {"data": {"a": "3"}}).ok
+
+
+def test_the_record_and_the_mark_of_a_restart_pass(live, sandbox):
+    account = guarded(live, Workload(sandbox, "Deployment").flag)
+    record = {"webhook-init/record": "{}"}
+    mark = {"webhook-init/restarted-at-0123abcd": "2026-01-01T00:00:00Z"}
+
+    secret = write(
+        account, "Secret", SECRET, {"metadata": {"annotations": record}}, manager="webhook-init-record"
+    )
+    workload = write(
+        account, "Deployment", "hook", {"spec": {"template": {"metadata": {"annotations": mark}}}}
+    )
+
+    assert record.items() <= secret["metadata"]["annotations"].items()
+    assert mark.items() <= workload["spec"]["template"]["metadata"]["annotations"].items()
 
 
 def test_a_selector_reaches_no_strangers_object(bare, sandbox):

@@ -12,6 +12,9 @@ from harness.reapply import create_again, manifest_of, replace
 
 pytestmark = pytest.mark.usefixtures("without_policies_afterwards")
 
+ONE, TWO, THREE = (certs.make(name, ca=True).cert for name in ("one", "two", "three"))
+KEY = certs.make("a CA", ca=True).key
+
 
 @pytest.fixture
 def all_kinds(bare):
@@ -26,6 +29,31 @@ def targets(release):
     return [release.sandbox.get(KINDS[flag], name) for flag, name in release.targets]
 
 
+def configuration(release, *entries):
+    """Each entry is a webhook's name, its Service and its caBundle."""
+    sandbox = release.sandbox
+    webhooks = [
+        sandbox.webhook(sandbox.client(service=service, bundle=bundle), name) | {"rules": []}
+        for name, service, bundle in entries
+    ]
+    return objects.new(VALIDATING, release.first, webhooks=webhooks)
+
+
+def after_update(release, before, after):
+    """The bundles after an update from one list of entries to another. Keep leaves our own writes alone."""
+    replace(release.sandbox.api, configuration(release, *before), "?fieldManager=webhook-init")
+    return objects.bundles(replace(release.sandbox.api, configuration(release, *after)))
+
+
+def block(label):
+    return ONE.replace(b"CERTIFICATE", label)
+
+
+def at_each_alignment(text):
+    """base64 spells the same text in three ways."""
+    return [ONE + b"\n" * shift + text for shift in range(3)]
+
+
 def test_no_admission_fails_however_the_targets_are_applied_again(all_kinds, sandbox, api):
     release = all_kinds
     keep(release)
@@ -33,7 +61,7 @@ def test_no_admission_fails_however_the_targets_are_applied_again(all_kinds, san
     sandbox.await_admitted("/validate", "/mutate")
 
     with traffic.Traffic(sandbox.namespace, api, pause=0.005) as admissions:
-        for bundle in (None, "", "Cg=="):
+        for bundle in (None, "", "Cg==", "Y2hhbmdlbWU="):
             for target in targets(release):
                 replace(sandbox.api, manifest_of(target, bundle))
                 api.apply(manifest_of(target, bundle))
@@ -56,6 +84,7 @@ def test_no_admission_fails_however_the_targets_are_applied_again(all_kinds, san
 
 def test_old_pods_stay_trusted_without_their_secret_and_a_revoked_ca_stays_out(live, sandbox):
     keep(live)
+    live.printed_permissions = True
     old = live.files
 
     def reset():
@@ -128,6 +157,105 @@ def test_a_secret_that_we_did_not_write_counts_only_for_an_outside_issuer(fresh,
     keep(fresh, flags=("--issuer", issuer))
     filled = objects.bundles(create_again(fresh.sandbox.api, manifest_of(targets(fresh)[0])))
     assert filled == [data["ca.crt"] if issuer == "external" else b""]
+
+
+def test_no_private_key_or_other_block_is_copied(fresh, sandbox):
+    fresh.seed(fresh.secret_data())
+    keep(fresh, flags=("--issuer=external",))
+    labels = [b"RSA PRIVATE KEY", b"EC PRIVATE KEY", b"ENCRYPTED PRIVATE KEY", b"OPENSSH PRIVATE KEY"]
+    labels += [b"CERTIFICATE REQUEST", b"TRUSTED CERTIFICATE", b"X509 CRL", b"PKCS12"]
+    others = [KEY, KEY + TWO, b" " + KEY.replace(b"\n", b"\n "), KEY.partition(b"\n")[2], *map(block, labels)]
+    manifest = configuration(fresh, ("a", "hook", b""))
+
+    shown = objects.bundles(create_again(sandbox.api, manifest))
+
+    def created_from(content):
+        """The policy sees a changed Secret a moment later, so each result must differ from the last."""
+        last = list(shown)
+        fresh.set_secret_data({"ca.crt": content})
+        shown[:] = wait.until(
+            lambda: (found := objects.bundles(create_again(sandbox.api, manifest))) != last and found,
+            "the policy to see the Secret",
+        )
+        return shown
+
+    for harmless in at_each_alignment(b"# The next one\n" + TWO.replace(b"\n", b"\r\n")):
+        assert created_from(harmless) == [harmless]
+    for content in [KEY + ONE, *(each for other in others for each in at_each_alignment(other))]:
+        assert created_from(TWO) == [TWO]
+        assert created_from(content) == [b""]
+        assert after_update(fresh, [("a", "hook", content)], [("a", "hook", b"")]) == [b""]
+
+
+@pytest.mark.parametrize("options", [(), ("--no-secret-policy",)])
+def test_only_a_bundle_with_a_certificate_is_kept_or_copied(live, options):
+    keep(live, *options)
+    placeholders = [
+        b"changeme",
+        b"changeme" * 100,
+        b"-----BEGIN CERTIFICATE-----\nTODO\n-----END CERTIFICATE-----\n",
+    ]
+    unreadable = [
+        b" " + TWO.replace(b"\n", b"\n "),
+        b"\xef\xbb\xbf" + TWO,
+        TWO.replace(b"\n", b" "),
+        TWO[:-30],
+    ]
+    emptied = [("new", "hook", b""), ("a", "hook", b"")]
+
+    for bad in placeholders + unreadable:
+        assert after_update(live, [("new", "hook", bad), ("a", "hook", ONE)], emptied) == [ONE, ONE], bad
+    for bad in placeholders:
+        assert after_update(live, [("a", "hook", ONE)], [("new", "hook", bad), ("a", "hook", bad)]) == [
+            ONE,
+            ONE,
+        ]
+    stored = b"" if options else live.sandbox.secret()["ca.crt"]
+    assert after_update(live, [("a", "hook", b"changeme")], emptied) == [stored, stored]
+    for good in (b"#" * shift + b"\n" + ONE.replace(b"\n", b" \r\n") + b"the end" for shift in range(3)):
+        assert after_update(live, [("a", "hook", good)], emptied) == [good, good]
+        assert after_update(live, [("a", "hook", TWO)], [("a", "hook", good)]) == [good]
+
+
+@pytest.mark.parametrize("options", [(), ("--no-secret-policy",)])
+def test_each_webhook_gets_its_own_bundle(live, options):
+    live.server = ["--service=hook,two,three", f"--secret={SECRET}"]
+    keep(live, *options)
+    before = [("a", "hook", ONE), ("b", "two", TWO), ("c", "hook", THREE), ("d", "stranger", TWO + THREE)]
+    stored = b"" if options else live.sandbox.secret()["ca.crt"]
+
+    def filled(**services):
+        return after_update(live, before, [(name, service, b"") for name, service in services.items()])
+
+    assert filled(c="hook", b="two", a="hook") == [THREE, TWO, ONE]
+    assert filled(new="two", newer="hook") == [TWO, ONE]
+    assert filled(a="two", b="hook", d="hook") == [TWO, ONE, ONE]
+    assert filled(a="three", b="stranger") == [stored, b""]
+
+
+def test_a_service_that_has_moved_to_its_own_secret_keeps_its_own_bundle(fresh, sandbox):
+    manifest = configuration(fresh, ("a", "hook", b""), ("b", "two", b""))
+    replace(sandbox.api, manifest)
+    fresh.server = ["--service=hook,two"]
+    fresh.run()
+    keep(fresh)
+    moved = fresh.sibling("--service=two")
+    moved.run()
+    hook, two = sandbox.secret()["ca.crt"], sandbox.secret("two-tls")["ca.crt"]
+    replace(sandbox.api, configuration(fresh, ("a", "hook", hook), ("b", "two", two)))
+    keep(moved)
+
+    assert objects.bundles(replace(sandbox.api, manifest)) == [hook, two]
+
+
+def test_many_different_bundles_and_long_ones_stay_within_the_cost_limits(live):
+    live.server = ["--service=hook,two"]
+    keep(live, "--no-secret-policy")
+    many = [(f"w{index}", *(("hook", ONE), ("two", TWO))[index % 2]) for index in range(400)]
+    for before in (many, [("a", "hook", ONE * 256)]):
+        for prefix in ("", "renamed-"):
+            after = [(prefix + name, service, b"") for name, service, _ in before]
+            assert after_update(live, before, after) == [bundle for _, _, bundle in before]
 
 
 def test_no_write_is_blocked_whatever_the_secret_holds(all_kinds, sandbox):

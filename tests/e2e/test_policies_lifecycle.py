@@ -8,6 +8,8 @@ from harness import policies
 
 pytestmark = pytest.mark.usefixtures("without_policies_afterwards")
 
+INSTALLED = ("keep", "keep-from-secret", "guard-refresh")
+
 
 def install(release, *flags):
     version = version_of(release, policies.MUTATING_POLICY)
@@ -64,6 +66,45 @@ def test_status_says_which_are_in_force(live, api, sandbox):
     ]
     api.request("DELETE", binding).checked()
     assert states(live) == active | {"keep": "unbound"}
+
+
+@pytest.mark.parametrize(
+    ("printed_for", "expected"),
+    [
+        ("--service=hook,two --host=hook.example.com", "active"),
+        ("--service=hook --host=hook.example.com", "outdated"),
+        ("--service=hook,two", "outdated"),
+        ("--service=hook,two --host=hook.example.com --cluster-domain=other.example", "outdated"),
+        ("--service=hook,two,gone --host=hook.example.com", "outdated"),
+        ("--service=hook,two --host=hook.example.com,gone.example.com", "outdated"),
+    ],
+)
+def test_a_policy_with_other_names_than_the_installation_is_outdated(release, printed_for, expected):
+    release.server = ["--service=hook,two", "--host=hook.example.com"]
+    release.run()
+    install(release.sibling(*printed_for.split()))
+    assert states(release) == dict.fromkeys(INSTALLED, expected) | {"guard-run": "absent"}
+
+
+def test_the_other_names_of_a_service_do_not_outdate_a_policy_but_a_new_target_does(release, sandbox):
+    install(release)
+    release.server = [f"--host={sandbox.dns_name}", "--secret=hook-tls"]
+    release.run()
+    assert states(release) == dict.fromkeys(INSTALLED, "active") | {"guard-run": "absent"}
+    release.add("mutating")
+    release.run()
+    assert states(release) == dict.fromkeys(INSTALLED, "outdated") | {"guard-run": "absent"}
+
+
+@pytest.mark.parametrize("variable", ["hosts", "allowed"])
+def test_a_policy_with_other_cel_is_outdated(release, api, variable):
+    release.run()
+    documents = printed(release, "--service-account=jobs", "--only=guard")
+    [edited] = [each for each in documents[0]["spec"]["variables"] if each["name"] == variable]
+    edited["expression"] = "['spec.']"
+    version_of(release, policies.VALIDATING_POLICY)
+    policies.create(api, documents)
+    assert states(release)["guard-refresh"] == "outdated"
 
 
 def test_uninstall_deletes_its_own_and_leaves_anothers(live, api, sandbox):

@@ -35,37 +35,87 @@ keep:
           variables.clientConfigs.map(configs, configs.map(c,
             c.?service.?name.hasValue() ? c.service.name + '.' + c.service.namespace + '.svc' :
             isURL(c.?url.orValue('')) ? url(c.url).getHostname().lowerAscii() : ''))
+      # And its webhook's name.
+      - &names
+        name: names
+        expression: |-
+          [dyn(object), dyn(oldObject)].map(o,
+            o != null && has(o.webhooks) ? o.webhooks.map(w, string(w.name)) : [''])
+      # CEL cannot decode base64, so it looks for each text as base64 spells it at each of the three alignments.
+      - &marks
+        name: marks
+        expression: |-
+          {
+            '-BEGIN ': ['LUJFR0lOI', '1CRUdJTi', 'tQkVHSU4g'],
+            '-BEGIN CERTIFICATE--':
+              ['LUJFR0lOIENFUlRJRklDQVRFLS', '1CRUdJTiBDRVJUSUZJQ0FURS0t', 'tQkVHSU4gQ0VSVElGSUNBVEUtL'],
+            'VATE KEY': ['VkFURSBLRV', 'ZBVEUgS0VZ', 'WQVRFIEtFW'],
+            '\n-----BE': ['Ci0tLS0tQk', 'otLS0tLUJF', 'KLS0tLS1CR'],
+            '\n-----EN': ['Ci0tLS0tRU', 'otLS0tLUVO', 'KLS0tLS1FT']
+          }
       - &previous
         name: previous
         expression: |-
           variables.clientConfigs[1].transformList(i, c,
-            variables.calls[1][i] in variables.hosts && !(c.?caBundle.orValue('') in ['', 'Cg==']), c.caBundle)
-      # The old object comes first, whichever policy runs first: it has CAs that a lost Secret does not.
-      - &bundle
-        name: bundle
-        expression: "size(variables.previous) > 0 ? variables.previous[0] : variables.stored"
-      # Only what is empty is filled, so a revocation stands.
+            variables.calls[1][i] in variables.hosts ? string(c.?caBundle.orValue('')) : '')
+      # What may be copied: a bundle with a certificate that Go would find, and no other block or private key. No
+      # certificate is as short as 400 characters. Repeats are skipped, to stay within CEL's cost limit.
+      - &usable
+        name: usable
+        expression: |-
+          [variables.previous + [variables.stored]].map(bundles,
+            bundles.transformList(i, b, i == 0 || b != bundles[i - 1], b))[0].filter(b,
+            size(b) > 400 &&
+            (b.startsWith('LS0tLS1CRUdJTi') || variables.marks['\n-----BE'].exists(m, b.contains(m))) &&
+            variables.marks['\n-----EN'].exists(m, b.contains(m)) &&
+            [variables.marks['-BEGIN CERTIFICATE--']]
+              .map(m, b.replace(m[0], '.').replace(m[1], '.').replace(m[2], '.'))
+              .all(rest, (variables.marks['-BEGIN '] + variables.marks['VATE KEY']).all(m, !rest.contains(m))))
+      # For each old clientConfig, its host if its bundle is usable.
+      - &keptHosts
+        name: keptHosts
+        expression: "variables.previous.transformList(i, b, b in variables.usable ? string(variables.calls[1][i]) : '')"
+      # A bundle never passes from one host to another, which may have moved to another Secret.
+      - &byWebhook
+        name: byWebhook
+        expression: |-
+          variables.keptHosts.transformMapEntry(i, host, host != '',
+            {variables.names[1][i] + ' ' + host: variables.previous[i]})
+      - &byHost
+        name: byHost
+        expression: |-
+          variables.hosts.transformMapEntry(i, host, host in variables.keptHosts,
+            {host: variables.previous[variables.keptHosts.indexOf(host)]})
+      # Only what is empty or a placeholder is filled, so a revocation stands.
       - &empty
         name: empty
         expression: |-
           variables.clientConfigs[0].transformList(i, c,
-            variables.calls[0][i] in variables.hosts && c.?caBundle.orValue('') in ['', 'Cg=='] &&
-              !c.?insecureSkipTLSVerify.orValue(false), i)
+            variables.calls[0][i] in variables.hosts && !c.?insecureSkipTLSVerify.orValue(false) &&
+            (size(c.?caBundle.orValue('')) <= 400 || !variables.marks['-BEGIN '].exists(m, c.caBundle.contains(m))), i)
+      # The old object comes first, whichever policy runs first: it has CAs that a lost Secret does not.
+      - &bundles
+        name: bundles
+        expression: |-
+          variables.empty.map(i,
+            variables.byWebhook[?(variables.names[0][i] + ' ' + variables.calls[0][i])]
+              .or(variables.byHost[?variables.calls[0][i]])
+              .orValue(variables.stored in variables.usable ? variables.stored : ''))
       # etcd would refuse an object that grew too much.
       - &fits
         name: fits
         expression: |-
-          size(variables.bundle) * size(variables.empty) <= 400000 + variables.previous.map(b, size(b)).sum()
+          variables.bundles.map(b, size(b)).sum() <= 400000 + variables.previous.map(b, size(b)).sum()
     mutations:
       - patchType: JSONPatch
         jsonPatch:
           expression: |-
-            variables.bundle == '' || !variables.fits ? [] : variables.empty.map(i, JSONPatch{
+            !variables.fits ? [] : variables.empty.transformList(n, i, variables.bundles[n] != '', JSONPatch{
               op: 'add',
               path: request.kind.kind == 'APIService' ? '/spec/caBundle' :
                 request.kind.kind == 'CustomResourceDefinition' ? '/spec/conversion/webhook/clientConfig/caBundle' :
                 '/webhooks/' + string(i) + '/clientConfig/caBundle',
-              value: variables.bundle})
+              value: variables.bundles[n]})
 
 keep-from-secret:
   kind: MutatingAdmissionPolicy
@@ -80,21 +130,26 @@ keep-from-secret:
     <<: *keep
     paramKind: {apiVersion: v1, kind: Secret}
     variables:
-      # CEL cannot decode base64, so it looks for BEGIN CERTIFICATE and the start of DER, and for END CERTIFICATE
-      # at each alignment. A damaged certificate could still pass, and would get an update of a CRD refused.
+      # It must begin with BEGIN CERTIFICATE and the start of DER. A damaged certificate could still pass, and would
+      # get an update of a CRD refused. One that can never fit would only use up the cost limit.
       - name: stored
         expression: |-
           [params.?data[?variables.caKey].orValue('')].map(pem,
             (!variables.weIssue || params.metadata.?annotations[?'webhook-init/format'].hasValue()) &&
             !(request.kind.kind == 'CustomResourceDefinition' && request.operation == 'UPDATE') &&
             ['Ck1JS', 'DQpNSU'].exists(der, pem.startsWith('LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t' + der)) &&
-            ['RU5EIENFUlRJRklDQVRF', 'VORCBDRVJUSUZJQ0FUR', 'FTkQgQ0VSVElGSUNBVE'].exists(end, pem.contains(end))
-            ? pem : '')[0]
+            size(pem) <= 400000 ? string(pem) : '')[0]
       - *clientConfigs
       - *calls
+      - *names
+      - *marks
       - *previous
-      - *bundle
+      - *usable
+      - *keptHosts
+      - *byWebhook
+      - *byHost
       - *empty
+      - *bundles
       - *fits
 
 # Its CEL is that of Kubernetes 1.30, which has no comprehensions with an index.
@@ -150,7 +205,7 @@ guard:
           ['apiVersion', 'kind', 'status'] +
           ['name', 'namespace', 'uid', 'creationTimestamp', 'generation', 'resourceVersion', 'managedFields']
             .map(field, 'metadata.' + field) +
-          (oldObject == null ? ['metadata.annotations.webhook-init/managed'] : []) +
+          (oldObject == null && variables.kind != 'ConfigMap' ? ['metadata.annotations.webhook-init/managed'] : []) +
           (oldObject == null && variables.kind == 'Secret' ? ['metadata.labels.'] : []) +
           (variables.injectCaFrom != '' && variables.calls[0].exists(host, host in variables.hosts) &&
             variables.maps[0]['metadata.annotations.'][?'cert-manager.io/inject-ca-from'].orValue('') ==
@@ -168,6 +223,10 @@ guard:
               'spec.template.metadata.annotations.webhook-init/',
               'metadata.annotations.deprecated.daemonset.template.generation'] :
             variables.kind == 'Pod' ? ['metadata.annotations.webhook-init/'] :
+            variables.kind == 'ConfigMap' ? ['data'] + (
+              oldObject == null &&
+                variables.maps[0]['metadata.labels.'][?'app.kubernetes.io/managed-by'].orValue('') == 'webhook-init'
+              ? ['metadata.labels.app.kubernetes.io/managed-by'] : []) :
             variables.kind == 'Secret' ?
               ['data', 'type', 'metadata.annotations.webhook-init/', 'metadata.labels.app.kubernetes.io/managed-by'] +
               variables.secretLabels.map(key, 'metadata.labels.' + key) +
@@ -197,7 +256,7 @@ guard:
         reason: Forbidden
       - expression: |-
           oldObject != null || variables.isApplied ||
-            variables.kind in ['Secret', 'Service', 'NetworkPolicy', 'Certificate', 'Issuer']
+            variables.kind in ['Secret', 'ConfigMap', 'Service', 'NetworkPolicy', 'Certificate', 'Issuer']
         message: webhook-init's account may not create this object
         reason: Forbidden
       # Three hexadecimal digits count through the webhooks.
@@ -223,6 +282,11 @@ guard:
       - expression: |-
           variables.kind != 'Secret' || oldObject != null || variables.after.type in ['kubernetes.io/tls', 'Opaque']
         message: webhook-init's account may create only a Secret of type kubernetes.io/tls or Opaque
+        reason: Forbidden
+      - expression: |-
+          variables.kind != 'ConfigMap' || variables.before.?data.orValue({}).all(key,
+            key in variables.after.?data.orValue({}) && variables.after.data[key] == variables.before.data[key])
+        message: webhook-init's account may only add to the list of revoked CAs
         reason: Forbidden
       - expression: |-
           variables.kind == 'Service' ?

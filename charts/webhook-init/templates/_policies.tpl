@@ -119,6 +119,7 @@ webhook-init.{{ $name }}.{{ last . }}
   {{- end -}}
 {{- end -}}
 {{- with .flags.restart }}{{ $_ := set $objects (printf "apps %ss" (dir .)) (list (base .)) }}{{ end -}}
+{{- if or .flags.restart .flags.revoke }}{{ $_ := set $objects " configmaps" (list "webhook-init-revocations") }}{{ end -}}
 {{- if get .flags "touch-pods" }}{{ $_ := set $objects " pods" list }}{{ end -}}
 {{- $user := printf "system:serviceaccount:%s:%s" $s.namespace .account | toJson -}}
 {{- include "webhook-init.private.policy" (dict

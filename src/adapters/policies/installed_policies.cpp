@@ -27,7 +27,7 @@ std::optional<InstalledPolicy> read_policy(kube::Client& client, const rotation:
   if (!found.has_policy) {
     found.state = "absent";
   } else if (found.has_binding && is_enforced(binding.body, role)) {
-    found.state = manifests::is_up_to_date(policy.body, spec) ? "active" : "outdated";
+    found.state = manifests::is_up_to_date(policy.body, role, spec) ? "active" : "outdated";
   } else if (is_answer(binding)) {
     found.state = "unbound";
   }
