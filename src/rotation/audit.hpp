@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "rotation/revocation_list.hpp"
 #include "rotation/target.hpp"
 
 /// What `status --all` makes of a caBundle, whoever manages it. It sees no certificate of any server.
@@ -23,7 +25,8 @@ struct AuditedBundle {
   std::size_t ca_count = 0;
   /// When the last of its CAs ends.
   std::optional<Time> not_after;
-  /// `ok`, `expiring`, `expired`, `empty`, `unreadable`, or for a bundle that is not needed `system-roots`,
+  /// That of its first problem: `revoked`, `empty`, `unreadable`, `expired`, `not-yet-valid` or
+  /// `service-missing`. Otherwise `ok`, `expiring`, or for a bundle that is not needed `system-roots`,
   /// `unverified` or `local`.
   std::string_view state;
   std::vector<Finding> problems;
@@ -32,8 +35,15 @@ struct AuditedBundle {
   Severity severity() const;
 };
 
+/// By namespace.
+using RevocationLists = std::map<std::string, RevocationList>;
+
 /// Fills in what follows from `config`. The rest of `row` must be set.
-AuditedBundle audit(AuditedBundle row, const ClientConfig& config, Time now);
+AuditedBundle audit(AuditedBundle row, const ClientConfig& config, Time now,
+                    const RevocationLists& lists = {});
+
+/// For an audited row whose Service does not exist.
+void add_missing_service(AuditedBundle& row);
 
 /// Worst first, and then those that end soonest.
 void sort_by_urgency(std::vector<AuditedBundle>& rows);
