@@ -180,6 +180,7 @@ def test_naming_new_entries_leaves_the_old_ones_working(sandbox, bare, webhook):
 
 def test_revoking_makes_a_stored_ca_key_worthless(sandbox, bare):
     before = Predecessor(bare, LAYOUTS["cert-controller"])
+    before.account = bare.printed_account("refresh", "--secret", SECRET, "--revoke")
 
     before.run("refresh", "--force", "--revoke")
 
