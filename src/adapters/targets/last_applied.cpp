@@ -7,6 +7,7 @@
 #include "kube/apply.hpp"
 #include "rotation/annotations.hpp"
 #include "rotation/object_ownership.hpp"
+#include "rotation/reach.hpp"
 
 namespace webhook_init::adapters {
 namespace {
