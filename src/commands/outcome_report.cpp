@@ -61,6 +61,7 @@ void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcom
 
 void report_revocation(const rotation::Outcome& outcome) {
   const rotation::Spec& spec = outcome.spec;
+  if (const auto warning = rotation::earlier_key_warning(outcome.state, spec)) log::warning(*warning);
   if (!spec.revoke) return;
   if (outcome.revoked.empty() && !outcome.replaced && spec.we_issue() && spec.request_id.empty()) {
     log::warning(

@@ -10,7 +10,7 @@ void report_targets(const rotation::State& state, const rotation::Spec& spec);
 void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcome,
                         const rotation::Spec& spec);
 
-/// What --revoke has left trusted, or has cut off.
+/// Which older keys are still trusted, and what --revoke has cut off.
 void report_revocation(const rotation::Outcome& outcome);
 
 }  // namespace webhook_init::commands

@@ -145,6 +145,7 @@ Health assess(const State& state, const Spec& spec) {
   assess_targets(state, spec, health);
   assess_cas(state, spec, health);
   for (Finding& warning : warnings(state, spec)) health.warnings.push_back(std::move(warning));
+  if (const auto warning = earlier_key_warning(state, spec)) health.warnings.push_back(*warning);
   return health;
 }
 

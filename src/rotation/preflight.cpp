@@ -38,27 +38,19 @@ std::string unmatched_selector(const State& state, const Spec& spec) {
       join(addresses), join(spec.certificate.essential_names));
 }
 
+std::string revoke_command(const Spec& spec) {
+  return fmt::format("`webhook-init refresh --namespace {} --secret {} --revoke --restart KIND/NAME`",
+                     spec.secret->id.ns, spec.secret->id.name);
+}
+
 std::vector<Finding> revocation_warnings(const State& state, const Spec& spec) {
-  if (!spec.secret || spec.revoke) return {};
-  const std::string revoke =
-      fmt::format("`webhook-init refresh --namespace {} --secret {} --revoke --restart KIND/NAME`",
-                  spec.secret->id.ns, spec.secret->id.name);
-  std::vector<Finding> found;
-  const std::set<std::string>& request = state.stored.record.revocation_request;
-  if (request.empty() && !state.stored.record.revoking && !spec.restarts() &&
-      trusts_earlier_secret(state, spec)) {
+  if (!spec.secret || spec.revoke || spec.mode == Mode::status) return {};
+  std::vector<Finding> found = spec.is_run() ? revoked_in_bundles(state, spec) : std::vector<Finding>();
+  if (is_revocation_pending(state.stored.record.revocation_request, state, spec)) {
     found.push_back(
-        {reason::old_key_trusted,
-         fmt::format("the key of an earlier {} is still trusted, as pods may still serve it. If that "
-                     "key has leaked, run {}",
-                     spec.store_name(), revoke)});
+        {reason::revocation_unfinished, fmt::format("{}: a revocation is unfinished; {} finishes it",
+                                                    spec.store_name(), revoke_command(spec))});
   }
-  if (spec.mode != Mode::status && is_revocation_pending(request, state, spec)) {
-    found.push_back(
-        {reason::revocation_unfinished,
-         fmt::format("{}: a revocation is unfinished; {} finishes it", spec.store_name(), revoke)});
-  }
-  if (spec.is_run()) std::ranges::move(revoked_in_bundles(state, spec), std::back_inserter(found));
   return found;
 }
 
@@ -151,6 +143,35 @@ std::vector<std::string> missing(const State& state, const Spec& spec) {
   }
   if (!selected) absent.push_back(unmatched_selector(state, spec));
   return absent;
+}
+
+std::optional<Finding> earlier_key_warning(const State& state, const Spec& spec) {
+  const Record& record = state.stored.record;
+  if (!record.revocation_request.empty() || record.revoking || !trusts_earlier_secret(state, spec))
+    return std::nullopt;
+  return Finding{
+      reason::old_key_trusted,
+      fmt::format("the key of an earlier {} is still trusted, as pods may still serve it. If that key "
+                  "has leaked, run {}",
+                  spec.store_name(), revoke_command(spec))};
+}
+
+std::vector<Finding> nothing_to_forget(const Record& record, const Spec& spec) {
+  std::vector<Finding> found;
+  const auto check = [&](bool is_recorded, std::string_view kind, const std::string& name) {
+    if (is_recorded) return;
+    found.push_back(
+        {reason::suspicious_flag, fmt::format("--forget {}/{} changes nothing, as {} does not record it",
+                                              kind, name, spec.store_name())});
+  };
+  for (const std::string& service : spec.forget.services)
+    check(pki::has_name(record.names, fmt::format("{}.{}.svc", service, spec.ns)), "service", service);
+  for (const std::string& host : spec.forget.hosts) check(pki::has_name(record.names, host), "host", host);
+  for (const TargetId& id : spec.forget.targets)
+    check(record.targets.contains(id), target_kind(id.kind).flag, id.name);
+  for (const Workload& id : spec.forget.workloads)
+    check(record.workloads.contains(id), lower(id.kind), id.name);
+  return found;
 }
 
 std::vector<Finding> warnings(const State& state, const Spec& spec) {

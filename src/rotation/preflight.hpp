@@ -26,6 +26,12 @@ void reject_bad_targets(const State& state, const Spec& spec, const pki::Names& 
 /// The named objects that are absent, and the selector if it finds nothing of ours.
 std::vector<std::string> missing(const State& state, const Spec& spec);
 
+/// For a key of a deleted or replaced Secret that is still trusted.
+std::optional<Finding> earlier_key_warning(const State& state, const Spec& spec);
+
+/// One for each item of --forget that `record` lacks.
+std::vector<Finding> nothing_to_forget(const Record& record, const Spec& spec);
+
 /// What the user should know, though the run can go on.
 std::vector<Finding> warnings(const State& state, const Spec& spec);
 

@@ -75,6 +75,7 @@ class Run {
     follow_stored_requests();
     report_subject();
     progress_ = begin(state_);
+    for (const Finding& warning : nothing_to_forget(state_.stored.record, spec_)) log::warning(warning);
     while (const auto timeout = finish_or_fall_back())
       pause(fmt::format("a new attempt (the last {})", *timeout));
     if (progress_.fresh_trust) sleep(std::min(spec_.settle, deadline_.remaining()));
@@ -362,6 +363,10 @@ class Run {
 
   void take(const ReadPods& step) {
     state_.pods = ports_.pods->read(step.detail);
+    // A pod's age is proof only against the Secret as it was when the pods were listed.
+    if (step.detail == PodDetail::services && !spec_.dry_run &&
+        ports_.store.read().resource_version != state_.stored.resource_version)
+      return read_all();
     state_.now = std::max(state_.now, ports_.now());
   }
 

@@ -105,6 +105,10 @@ class Rules {
   std::optional<Step> check_flags() const {
     if (stored_.unreadable_record) throw *stored_.unreadable_record;
     require_record(stored_, spec_);
+    if (served_names(state_, spec_).empty()) {
+      throw Error(reason::record_insufficient, "--forget would leave {} with no name", spec_.store_name())
+          .with_remedy("Give the Service that it now serves with --service, or delete it with `uninstall`");
+    }
     reject_bad_targets(state_, spec_, progress_.first_names);
     const auto unwritable = why_unwritable(state_, spec_);
     if (is_foreign()) throw unwritable->about(spec_.store_name());

@@ -26,6 +26,13 @@ from harness.webhook import Webhook, read_pair
 KINDS = {"validating": VALIDATING, "mutating": MUTATING, "crd": CRD, "apiservice": APISERVICE}
 SECRET = "hook-tls"
 SECRET_RULE = objects.rule("", "secrets", "get create patch", [SECRET])
+REVOCATIONS = permissions.REVOCATIONS
+# What `rbac` has printed since revocations have their ConfigMap and their proof.
+REVOCATION_RULES = [
+    objects.rule("", "configmaps", "get create patch", [REVOCATIONS]),
+    objects.rule("", "pods", "list"),
+    objects.rule("", "services", "list"),
+]
 FIRST_BUNDLE = "/webhooks/0/clientConfig/caBundle"
 
 
@@ -81,8 +88,14 @@ class Release:
     def first(self) -> str:
         return self.targets[0][1]
 
-    def account_with(self, rules: Sequence[Object], verbs: str = "get patch") -> Account:
+    def account_with(
+        self, rules: Sequence[Object], verbs: str = "get patch", revokes: bool = True
+    ) -> Account:
+        """Without `revokes`, it has only what earlier releases granted."""
         cluster_rules = [target_rule(flag, verbs, [name]) for flag, name in self.targets]
+        if revokes:
+            rules = [*rules, *REVOCATION_RULES]
+            cluster_rules += [target_rule(flag, "list") for flag in KINDS]
         return self.sandbox.account(rules, cluster_rules).via(self.proxy.endpoint)
 
     @cached_property
@@ -158,6 +171,17 @@ class Release:
     def stored(self) -> Pair:
         data = self.sandbox.secret()
         return Pair(data["tls.crt"], data["tls.key"])
+
+    @property
+    def record(self) -> Object:
+        return json.loads(
+            self.sandbox.get("Secret", SECRET)["metadata"]["annotations"]["webhook-init/record"]
+        )
+
+    @property
+    def revocations(self) -> list[Object]:
+        config_map = self.sandbox.find("ConfigMap", REVOCATIONS) or {}
+        return [json.loads(entry) for entry in config_map.get("data", {}).values()]
 
     @property
     def bundles(self) -> list[bytes]:

@@ -1,5 +1,6 @@
 """Moves the API server's clock, as the product sees it."""
 
+import time
 from datetime import timedelta
 from email.utils import format_datetime, parsedate_to_datetime
 
@@ -14,3 +15,8 @@ def shifted(offset: timedelta) -> Hook:
         ]
 
     return Hook(times=None, after=shift)
+
+
+def await_next_second() -> None:
+    """The API server dates objects in whole seconds."""
+    time.sleep(1.01 - time.time() % 1)

@@ -110,7 +110,7 @@ def test_requests_go_out_together_over_a_few_kept_connections(bare, proxy):
     bare.run()
 
     assert not any(meeting.broken for meeting in meetings.values())
-    assert len(proxy.requests) == 82
+    assert len(proxy.requests) == 83
     assert proxy.connections <= 16
 
 

@@ -6,7 +6,7 @@ import ssl
 
 import pytest
 
-from harness import objects
+from harness import certs, objects
 from harness.api import MUTATING
 from harness.certs import Pair
 
@@ -42,9 +42,22 @@ def test_this_release_writes_format_1(live, sandbox):
         ).hexdigest()[:16],
         "webhook-init/issued-for": f"{sandbox.namespace}/hook-tls",
         "webhook-init/not-after": live.status()["certificate"]["notAfter"],
+        "webhook-init/record": secret["metadata"]["annotations"]["webhook-init/record"],
         "webhook-init/validity-seconds": "315360000",
     }
     assert secret == secret_in_format_1(entries, f"validating/{live.first}", **notes)
+    assert live.record == {
+        "secret": notes["webhook-init/issued-for"],
+        "names": certs.names(data["tls.crt"]),
+        "targets": [f"validating/{live.first}"],
+        "issuer": "self-signed",
+        "certificates": [
+            {
+                "fingerprint": notes["webhook-init/first-certificate"],
+                "notAfter": notes["webhook-init/not-after"],
+            }
+        ],
+    }
 
 
 def test_a_secret_at_rest_opens_with_its_record(bare, sandbox, proxy):

@@ -12,7 +12,7 @@ from hook_release import Release
 from outcomes import assert_admits, read_file, trusted_cas, written_paths
 from outside_issuer import fill_secret, issue
 from permissions import assert_each_verb_is_needed
-from workloads import Workload, with_volume
+from workloads import Workload, rolling, with_volume
 
 from harness import certs, objects, wait
 from harness.certs import Pair
@@ -65,7 +65,7 @@ def test_its_ca_joins_the_unexpired_ones(release: Release) -> None:
     release.run(*EXTERNAL)
     assert trusted_cas(release) == certs.fingerprints(earlier.cert + ROOT.cert)
 
-    release.refresh(*EXTERNAL, "--revoke")
+    release.refresh(*EXTERNAL, "--revoke", rolling(release).flag)
     assert trusted_cas(release) == certs.fingerprints(ROOT.cert)
 
 

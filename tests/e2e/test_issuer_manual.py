@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from workloads import with_init_container
 
 from harness import certs, manual, need, objects, wait
 from harness.api import VALIDATING
@@ -15,7 +16,7 @@ from harness.webhook import Webhook
 @pytest.mark.usefixtures("cert_manager")
 def test_every_example_works(sandbox: Sandbox, tool: Tool, webhook: Webhook, tmp_path: Path) -> None:
     sandbox.create(objects.new(VALIDATING, "hook", webhooks=[sandbox.webhook(sandbox.client(webhook.port))]))
-    pod = {"metadata": {"labels": {"app": "hook"}}, "spec": {"containers": [{"name": "a", "image": "a"}]}}
+    pod = {"metadata": {"labels": {"app": "hook"}}, "spec": with_init_container("run", "--service=hook")}
     spec = {"replicas": 0, "selector": {"matchLabels": {"app": "hook"}}, "template": pod}
     sandbox.create(objects.new("Deployment", "hook", spec=spec))
     root = certs.make("company", ca=True)

@@ -8,6 +8,7 @@ from cert_manager_stand_in import INJECT
 from hook_release import Release
 from outcomes import assert_admits, read_file, trusted_cas, written_paths
 from outside_issuer import fill_secret, issue
+from workloads import rolling
 
 from harness import certs, objects, wait
 from harness.api import VALIDATING
@@ -101,7 +102,7 @@ def test_cainjector_restores_its_ca_until_cert_managers_objects_are_uninstalled(
     wait.until(lambda: len(trusted_cas(release)) == 2, "cainjector to add its CA")
 
     release.command("uninstall", *ISSUERS["cert-manager"])
-    release.refresh("--revoke")
+    release.refresh("--revoke", rolling(release).flag)
 
     assert trusted_cas(release) == ours
     assert INJECT in release.sandbox.get(VALIDATING, release.first)["metadata"]["annotations"]

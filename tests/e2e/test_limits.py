@@ -7,6 +7,7 @@ from bad_server import MEBIBYTE, memory_cap
 from hook_release import Release
 from namespaces import after_mounting
 from outcomes import assert_admits, read_file, trusted_cas, written_paths
+from workloads import rolling
 
 from harness import certs, objects
 from harness.tool import Tool
@@ -154,7 +155,7 @@ def test_a_full_bundle_is_refused_and_can_be_revoked(release: Release) -> None:
     assert "limit of 256 certificates" in message and "--force --revoke" in message
     assert len(trusted_cas(release)) == 256
 
-    release.refresh("--force", "--revoke", under=memory_cap())
+    release.refresh("--force", "--revoke", rolling(release).flag, under=memory_cap())
     assert len(trusted_cas(release)) == 1
 
 

@@ -6,7 +6,7 @@ import manifests
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
-from hook_release import SECRET, target_rule, warned
+from hook_release import KINDS, REVOCATION_RULES, SECRET, target_rule, warned
 from trust import accepts
 
 from harness import certs, objects
@@ -217,7 +217,8 @@ def test_a_copy_of_the_secret_has_no_claim_on_the_originals_entries(
         if configuration == "its own":
             copy.add("validating")
         # Wide permissions, so that RBAC is not what protects the original.
-        account = staging.account(copy.rules, [target_rule("validating", "get patch")])
+        wide = [target_rule(flag, "get list patch") for flag in KINDS]
+        account = staging.account([*copy.rules, *REVOCATION_RULES], wide)
 
         for command in (["run"], ["refresh", "--force", "--revoke"]):
             copy.start(*command, account=account).finish()

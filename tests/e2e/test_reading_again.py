@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from hook_release import REVOCATIONS
 
 from harness import objects, wait
 from harness.api import CRD, VALIDATING
@@ -38,7 +39,7 @@ def test_a_conflict_reads_that_target_and_then_the_secret(many, proxy):
     name = many.targets[-1][1]
     proxy.add(Hook("PATCH", name, before=lambda _: relabel(many, CRD, name)))
     many.run()
-    assert read_more_than_once(many) == {name, "hook-tls"}
+    assert read_more_than_once(many) == {name, "hook-tls", REVOCATIONS}
     assert [each.path.split("/")[-1] for each in proxy.requests[-3:]] == [name, "hook-tls", name]
     assert many.sandbox.bundles(CRD, name) == [many.sandbox.secret()["ca.crt"]]
 
@@ -52,7 +53,7 @@ def test_everything_is_read_again_if_the_secret_has_changed_too(many, proxy):
 
     proxy.add(Hook("PATCH", name, before=change_both))
     many.run()
-    assert len(read_more_than_once(many)) == 61
+    assert len(read_more_than_once(many)) == 62
 
 
 def test_a_late_target_is_awaited_alone(many, proxy, sandbox):
@@ -60,7 +61,7 @@ def test_a_late_target_is_awaited_alone(many, proxy, sandbox):
     late = objects.new(VALIDATING, name, webhooks=[sandbox.webhook(sandbox.client())])
     proxy.add(Hook("GET", name, skip=2, before=lambda _: sandbox.create(late)))
     many.run("--validating", name)
-    assert read_more_than_once(many) == {name, "hook-tls"}
+    assert read_more_than_once(many) == {name, "hook-tls", REVOCATIONS}
     assert sandbox.bundles(VALIDATING, name) == [sandbox.secret()["ca.crt"]]
 
 

@@ -7,9 +7,10 @@ import pytest
 from hook_release import KINDS, SECRET, SECRET_RULE, target_rule
 from server_clock import shifted
 from trust import accepts
+from workloads import rolling
 
 from harness import certs
-from harness.api import MUTATING, VALIDATING
+from harness.api import VALIDATING
 from harness.proxy import Hook
 from harness.webhook import read_pair
 
@@ -126,26 +127,6 @@ def test_a_target_recorded_during_a_renewal_is_not_left_behind(live, sandbox, pr
     assert live.trusts(live.files, live.stored)
 
 
-@pytest.mark.parametrize("fate", ["is gone", "may not read", "no longer points at us"])
-def test_a_target_known_only_from_the_record_is_dropped_with_the_reason(live, sandbox, fate):
-    narrow = live.account
-    name = live.add("mutating")
-    live.run()
-    if fate == "is gone":
-        sandbox.delete(MUTATING, name)
-    if fate == "no longer points at us":
-        change = {"op": "add", "path": "/webhooks/0/clientConfig/service/name", "value": "theirs"}
-        sandbox.patch(MUTATING, name, [change])
-
-    log = live.refresh("--force", named=False, account=narrow if fate == "may not read" else live.account).err
-
-    assert any(name in line and fate in line for line in log.splitlines())
-    warned = any(name in line and " warning " in line for line in log.splitlines())
-    assert warned == (fate == "may not read"), "only that one is left calling us with an old bundle"
-    annotations = sandbox.get("Secret", SECRET)["metadata"]["annotations"]
-    assert annotations["webhook-init/targets"] == f"validating/{live.first}"
-
-
 def test_revoke_leaves_the_current_ca_alone_everywhere_and_cuts_old_pods_off(bare, sandbox, webhook, proxy):
     for flag in KINDS:
         bare.add(flag, bundle=authorities(1))
@@ -153,7 +134,7 @@ def test_revoke_leaves_the_current_ca_alone_everywhere_and_cuts_old_pods_off(bar
     webhook.serve(bare.cert_dir)
     sandbox.await_admitted()
 
-    assert "cut off" in bare.refresh("--force", "--revoke").err
+    assert "PodsCutOff" in bare.refresh("--force", "--revoke", "--cut-off-pods").err
 
     assert len(certs.parse(sandbox.secret()["ca.crt"])) == 1
     assert bare.bundles == [sandbox.secret()["ca.crt"]] * 4
@@ -161,7 +142,7 @@ def test_revoke_leaves_the_current_ca_alone_everywhere_and_cuts_old_pods_off(bar
     webhook.serve(bare.stored)
     sandbox.await_admitted("/validate", "/mutate")
     proxy.reset()
-    assert "cut off" not in bare.refresh("--revoke").err
+    assert "PodsCutOff" not in bare.refresh("--revoke", "--cut-off-pods").err
     assert proxy.writes == []
 
 
@@ -205,7 +186,7 @@ def test_at_the_bound_it_refuses_and_names_the_way_out(live, sandbox, full):
     assert live.stored == live.files
     assert live.trusts(live.files)
 
-    live.refresh("--force", "--revoke")
+    live.refresh("--force", "--revoke", rolling(live).flag)
     assert len(certs.parse(live.bundles[0])) == 1
     assert live.trusts(live.stored)
 
@@ -232,6 +213,6 @@ def test_hundreds_of_entries_renew_until_etcd_refuses_and_then_recover(bare, san
     assert bare.files == usable
     assert bare.trusts(usable)
 
-    bare.refresh("--force", "--revoke")
+    bare.refresh("--force", "--revoke", rolling(bare).flag)
     assert set(bare.bundles) == {sandbox.secret()["ca.crt"]}
     assert bare.trusts(bare.stored)

@@ -71,7 +71,8 @@ def test_the_first_job_after_an_install_restarts_nothing(fresh, sandbox, proxy, 
 
     fresh.refresh(workload.flag, "--timeout", "2s")
 
-    assert proxy.writes == []
+    assert workload.generation == 1
+    assert fresh.record["workloads"] == ["Deployment/hook"]
 
 
 @pytest.mark.parametrize("doubt", ["an older container", "another CA", "no right to list pods"])
@@ -83,7 +84,7 @@ def test_the_first_job_restarts_pods_that_may_hold_another_certificate(fresh, sa
     elif doubt == "another CA":
         fresh.set_bundle(certs.make("an earlier tool", ca=True).cert + fresh.bundles[0])
     else:
-        fresh.account = fresh.account_with([*fresh.rules, workload.rules[0]])
+        fresh.account = fresh.account_with([*fresh.rules, workload.rules[0]], revokes=False)
     proxy.add(Hook("PATCH", "/deployments/", after=workload.roll_at_once))
 
     fresh.refresh(workload.flag)
@@ -118,7 +119,7 @@ def test_revoke_waits_for_terminating_pods(live, deployment, proxy):
 
     deployment.end(terminating)
 
-    assert "cut off" not in process.finish().err
+    assert "PodsCutOff" not in process.finish().err
     assert live.rejects(live.files)
     assert live.trusts(live.stored)
 

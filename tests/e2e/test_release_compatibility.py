@@ -1,5 +1,7 @@
-"""What the first release left behind, down to its certificates' fields, and what it cost in requests."""
+"""What earlier releases left behind, down to its certificates' fields, and what it cost in requests."""
 
+import hashlib
+import json
 import os
 from datetime import datetime, timedelta, timezone
 
@@ -9,7 +11,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from hook_release import KINDS, SECRET, warned
+from outside_issuer import fill_secret
 from test_formats import secret_in_format_1
+from workloads import rolling
 
 from harness import certs
 from harness.certs import Pair
@@ -150,9 +154,9 @@ def test_its_certificate_can_be_revoked_with_no_new_flag(bare, sandbox):
 
 @pytest.mark.parametrize(
     ("setup", "first_install", "rerun"),
-    [("one target", 4, 2), ("every kind", 10, 5), ("--apply and --expose", 8, 4)],
+    [("one target", 5, 3), ("every kind", 11, 6), ("--apply and --expose", 9, 4)],
 )
-def test_an_install_and_a_rerun_send_no_more_requests_than_it_did(
+def test_an_install_and_a_rerun_send_at_most_one_more_request_than_it_did(
     bare, sandbox, proxy, setup, first_install, rerun
 ):
     release, flags = bare.sibling(), []
@@ -191,6 +195,97 @@ def test_a_copy_of_its_secret_does_not_revoke_the_originals_ca(bare, sandbox):
     assert all(word in log for word in (bare.first, "--service"))
     assert bare.trusts(pair_in(data))
     # The remedy that the error gives.
-    sandbox.delete("Secret", "two-tls")
+    copy.refresh(f"--forget=host/{sandbox.dns_name}", account=copy.admin)
     copy.refresh("--force", "--revoke", account=copy.admin)
     assert bare.trusts(pair_in(data))
+
+
+# The second release: its CAs name their Secret, and it has more annotations, but no record.
+
+
+def without_record(release, **annotations):
+    changes = {"webhook-init/record": None} | {
+        f"webhook-init/{key}": value for key, value in annotations.items()
+    }
+    release.sandbox.patch("Secret", SECRET, {"metadata": {"annotations": changes}})
+    release.proxy.reset()
+
+
+@pytest.mark.parametrize("flags", [[], ["--validity=90d", "--key-type=rsa-2048", "--host=more.example.com"]])
+def test_the_second_releases_secret_opens_with_no_write_and_gains_its_whole_record(fresh, flags):
+    fresh.run(*flags)
+    record = fresh.record
+    without_record(fresh)
+    fresh.run(*flags)
+    fresh.refresh(*flags)
+    assert fresh.writes == []
+
+    fresh.tool.run("refresh", "--secret", SECRET, "--force", "--settle=0s", account=fresh.account)
+
+    assert fresh.record | {"certificates": fresh.record["certificates"][:1]} == record
+
+
+def test_its_secret_gains_the_issuer_from_the_first_run_that_names_it(fresh):
+    fill_secret(fresh, "authority", certs.make("company", ca=True))
+    issuer = ("--issuer=ca", "--ca-secret=authority")
+    renew = ("refresh", "--secret", SECRET, "--force", "--settle=0s")
+    fresh.run(*issuer, account=fresh.admin)
+    without_record(fresh)
+    assert "Give --issuer" in fresh.tool.run(*renew, account=fresh.admin, expect=1).err
+    assert fresh.stored == fresh.files
+
+    fresh.run(*issuer, account=fresh.admin)
+    fresh.tool.run(*renew, account=fresh.admin)
+
+    assert fresh.stored != fresh.files
+    assert len(certs.parse(fresh.bundles[0])) == 1
+
+
+@pytest.mark.parametrize("command", ["run", "refresh"])
+def test_its_revocation_in_the_last_step_removes_only_what_it_names(live, sandbox, command):
+    old, stranger = sandbox.secret()["ca.crt"], certs.make("stranger", ca=True).cert
+    live.refresh("--force")
+    new = sandbox.secret()["ca.crt"].removeprefix(old)
+    live.set_secret_data({"ca.crt": new})
+    live.set_bundle(stranger + old + new)
+    without_record(live, **{"revoking": "true", "revoking-cas": certs.fingerprints(old)[0][:16]})
+    live.command(command)
+    assert live.bundles == [stranger + new]
+    assert REVOKING not in sandbox.get("Secret", SECRET)["metadata"]["annotations"]
+
+
+def test_its_request_to_revoke_is_finished_by_a_restart(live, sandbox):
+    key = hashlib.sha256(certs.key_id(live.files.cert).encode()).hexdigest()[:16]
+    ca = certs.fingerprints(sandbox.secret()["ca.crt"])[0][:16]
+    workload = rolling(live)
+    without_record(live, **{"revocation-requested": f"ca:{ca},key:{key}"})
+    live.refresh(workload.flag)
+    assert live.rejects(live.files)
+    assert live.status()["ok"]
+
+
+def test_what_its_pods_do_to_the_secret_adds_to_the_record_and_takes_nothing_from_it(live, sandbox):
+    """Such a pod may drop an absent target from its own list, add another, and renew with more names."""
+    live.refresh("--renew-before=10d", rolling(live).flag)
+    record = live.record
+    added = live.add("mutating")
+    live.run("--host=more.example.com")
+    annotations = {"webhook-init/record": json.dumps(record), "webhook-init/targets": f"mutating/{added}"}
+    sandbox.patch("Secret", SECRET, {"metadata": {"annotations": annotations}})
+
+    live.tool.run("refresh", "--secret", SECRET, "--force", "--settle=0s", account=live.account)
+
+    assert live.record | {"certificates": []} == record | {
+        "names": [*record["names"], "more.example.com"],
+        "targets": [*record["targets"], f"mutating/{added}"],
+        "certificates": [],
+    }
+
+
+def test_run_and_an_ordinary_refresh_work_under_its_rbac(fresh):
+    workload = rolling(fresh)
+    account = fresh.account_with(fresh.rules, revokes=False)
+    results = [fresh.run(account=account), fresh.refresh("--force", workload.flag, account=account)]
+    assert not any(warned(result) for result in results)
+    assert fresh.trusts(fresh.files, fresh.stored)
+    assert workload.generation == 2

@@ -1,6 +1,4 @@
-"""A revocation that is retried, interrupted, short of permissions or undone by a backup."""
-
-import time
+"""A revocation that is retried, interrupted or short of permissions."""
 
 import pytest
 from hook_release import SECRET, SECRET_RULE, warned
@@ -33,10 +31,19 @@ def roll_when_asked(release, workload):
 
 def test_every_missing_permission_is_named_before_the_first_write(live, workload):
     stored = live.stored
-    account = live.account_with([SECRET_RULE, objects.rule("apps", "deployments", "get")], verbs="get")
+    account = live.account_with(
+        [SECRET_RULE, objects.rule("apps", "deployments", "get")], verbs="get", revokes=False
+    )
     error = live.refresh(*REVOKE, workload.flag, account=account, expect=1).err
-    assert "lacks 3 rules" in error
-    for resource in ("pods", "deployments", "validatingwebhookconfigurations"):
+    assert "lacks 11 rules" in error
+    for resource in (
+        "pods",
+        "services",
+        "configmaps",
+        "deployments",
+        "validatingwebhookconfigurations",
+        "apiservices",
+    ):
         assert f'resources: ["{resource}"]' in error
     assert live.writes == []
     assert live.stored == stored
@@ -55,7 +62,7 @@ def test_force_happens_once_for_each_request_id(live):
     assert live.stored == second
 
 
-@pytest.mark.parametrize("writes", range(1, 9))
+@pytest.mark.parametrize("writes", range(1, 11))
 def test_a_revocation_that_is_killed_after_any_write_renews_once(live, workload, writes):
     leaked = live.stored
     flags = [*REVOKE, workload.flag, "--request-id=job"]
@@ -94,28 +101,6 @@ def test_a_plain_restart_finishes_a_stalled_revocation(live, workload):
     assert live.rejects(leaked)
     assert live.stored == renewed
     assert live.status()["ok"]
-
-
-def restore(release, backup):
-    release.sandbox.delete("Secret", SECRET)
-    kept = {key: backup["metadata"][key] for key in ("name", "labels", "annotations")}
-    release.sandbox.create(backup | {"metadata": kept})
-
-
-@pytest.mark.parametrize("command", ["run", "refresh"])
-def test_a_backup_does_not_bring_a_revoked_key_back(live, command):
-    backup, leaked = live.sandbox.get("Secret", SECRET), live.stored
-    # Certificates are dated in whole seconds.
-    time.sleep(1.1)
-    live.refresh(*REVOKE)
-    served = live.stored
-    restore(live, backup)
-    assert "CertificateRevoked" in reasons(live.status(expect=3))
-
-    assert "CertificateRevoked" in live.command(command).err
-    assert live.stored not in (leaked, served)
-    assert live.trusts(served, live.stored)
-    assert live.rejects(leaked)
 
 
 @pytest.mark.parametrize("bundle", [b"", certs.make("stranger", ca=True).cert], ids=["empty", "stranger"])

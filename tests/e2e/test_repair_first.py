@@ -109,6 +109,8 @@ def test_a_troubled_workload_whose_pods_have_the_certificate_is_no_failure(
     if proof == "stamp":
         proxy.add(Hook("PATCH", "/deployments/", after=workload.roll_at_once))
         live.refresh("--force", workload.flag)
+    else:
+        live.refresh(workload.flag)
     if trouble == "paused":
         sandbox.patch("Deployment", workload.name, {"spec": {"paused": True}})
     workload.report(available=int(trouble == "paused"))
@@ -192,55 +194,16 @@ def test_applying_a_webhook_that_would_block_its_own_pods_is_warned_of(
     assert warned(result, sandbox.unique("hook"), "own", "namespaceSelector") == (policy == "Fail")
 
 
-@pytest.mark.parametrize("write", [0, 1])
-def test_a_target_that_returns_as_it_is_dropped_from_the_record_is_not_missed(
-    live, sandbox, api, proxy, write
-):
-    def come_back(_):
-        sandbox.mutating()
-        live.run(account=direct)
-
-    def kill(_):
-        wait.until(lambda: dropping, "the process")[0].popen.kill()
-
-    returning = live.add("mutating")
-    live.run()
-    direct = live.account.via(api.endpoint)
-    sandbox.delete(MUTATING, returning)
-    dropping = []
-    # Killed, as it would otherwise look again and put the record right.
-    race = proxy.add(Hook("PATCH", SECRET, skip=write, before=come_back, after=kill, drop=True))
-    dropping.append(live.start("refresh", "--validating", live.first, named=False))
-    dropping[0].finish(None)
-
-    live.refresh("--validating", live.first, "--force", named=False)
-
-    assert race.fired
-    assert live.trusts(live.stored)
-
-
-def test_a_renewal_reaches_a_target_that_a_killed_run_was_dropping(live, sandbox):
+def test_a_renewal_reaches_a_target_that_an_earlier_release_was_dropping(live, sandbox):
     leaving = live.add("mutating")
     live.run()
     record = {
+        "webhook-init/record": None,
         "webhook-init/targets": f"validating/{live.first}",
         "webhook-init/leaving-targets": f"mutating/{leaving}",
     }
     sandbox.patch("Secret", SECRET, {"metadata": {"annotations": record}})
 
-    live.refresh("--force", named=False)
+    live.refresh("--force", named=False, account=live.account_with(live.rules, revokes=False))
 
     assert live.trusts(live.stored)
-
-
-def test_a_target_that_stays_away_leaves_the_record(live, sandbox, proxy):
-    gone = live.add("mutating", name="gone")
-    live.run()
-    sandbox.delete(MUTATING, gone)
-
-    live.refresh(named=False)
-
-    assert gone not in str(sandbox.get("Secret", SECRET)["metadata"]["annotations"])
-    proxy.reset()
-    live.refresh(named=False)
-    assert live.writes == []

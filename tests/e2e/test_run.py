@@ -44,8 +44,8 @@ def test_a_rerun_only_reads_and_leaves_the_files_alone(bare, proxy):
     bare.run("--secret-label", "team=web")
 
     assert proxy.writes == []
-    assert len(proxy.requests) == 5
-    assert proxy.requests[-1].path.endswith(f"/secrets/{SECRET}"), "the targets are read before the Secret"
+    assert len(proxy.requests) == 6
+    assert proxy.requests[-2].path.endswith(f"/secrets/{SECRET}"), "the targets are read before the Secret"
     assert snapshot() == before
 
 
@@ -67,7 +67,7 @@ def test_16_simultaneous_runs_agree_on_one_certificate(fresh, sandbox, api, tmp_
 
     assert {read_pair(directory) for directory in directories} == {fresh.stored}
     assert fresh.trusts(fresh.stored)
-    assert len(certs.parse(sandbox.secret()["ca.crt"])) == 1
+    assert len(certs.parse(sandbox.secret()["ca.crt"])) == 1 + (start == "deleted")
 
 
 def test_deleting_the_secret_under_a_serving_pod_fails_no_admission(live, sandbox, webhook, api):
@@ -189,7 +189,7 @@ def test_a_dry_run_does_not_wait_for_an_absent_target(bare, sandbox):
 
 def test_with_no_secret_the_directory_is_the_store_and_the_bundle_is_replaced(fresh, sandbox, webhook, proxy):
     fresh.rules = []
-    fresh.set_bundle(certs.make("an earlier pod's CA", ca=True).cert)
+    fresh.run("--no-secret", "--cert-dir", fresh.cert_dir.with_name("an earlier pod"))
     fresh.run("--no-secret")
     webhook.serve(fresh.cert_dir)
     sandbox.await_admitted()

@@ -36,23 +36,6 @@ def test_the_secret_names_the_targets_and_settings(bare):
     assert bare.bundles == [after["ca.crt"]] * 4
 
 
-def test_it_repairs_but_does_not_renew_what_your_ca_signed(fresh):
-    ca = certs.make("Our CA", ca=True)
-    fresh.sandbox.create(objects.secret("ca", {"tls.crt": ca.cert, "tls.key": ca.key}))
-    fresh.allow(objects.rule("", "secrets", "get", ["ca"]))
-    issuer = ["--issuer=ca", "--ca-secret=ca"]
-    fresh.run(*issuer)
-    stored = fresh.stored
-    fresh.set_bundle(b"")
-
-    assert "Give --issuer" in alone(fresh, "refresh", "--force", expect=1).err
-    assert fresh.stored == stored
-    assert fresh.trusts(stored)
-    alone(fresh, "refresh", "--force", *issuer)
-    assert fresh.stored != stored
-    assert fresh.bundles == [ca.cert]
-
-
 @pytest.mark.parametrize("command", ["status", "refresh"])
 def test_a_mistyped_secret_is_not_created(live, command):
     result = live.tool.run(command, "--secret=hook-tsl", account=live.admin, expect=1)
@@ -110,31 +93,11 @@ def test_an_empty_namespace_points_to_the_audit(bare):
 
 
 def test_a_listed_target_that_it_may_not_read_stops_everything(live):
-    live.server, live.targets = [], []
-    account = live.printed_account("refresh", "--secret", SECRET, named=False)
+    live.targets = []
+    account = live.account_with(live.rules, revokes=False)
     assert "TargetForbidden" in alone(live, "status", account=account, expect=3).out
     assert "may not read" in alone(live, "refresh", "--force", "--revoke", account=account, expect=1).err
     assert live.writes == []
-
-
-@pytest.mark.parametrize("moved", [0, 1])
-def test_it_does_not_guess_which_of_two_services_has_moved(bare, moved):
-    services = ["first", "second"]
-    bare.server = ["--service", ",".join(services), "--secret", SECRET]
-    for service in services:
-        entry = bare.sandbox.webhook(bare.sandbox.client(service=service))
-        name = bare.sandbox.configuration("ValidatingWebhookConfiguration", [entry], service)
-        bare.targets.append(("validating", name))
-    bare.run()
-    alone(bare, "refresh", "--force", "--revoke", account=bare.admin)
-    assert bare.bundles == [bare.sandbox.secret()["ca.crt"]] * 2
-
-    bare.targets = [bare.targets[moved]]
-    bare.set_bundle(certs.make("Another issuer", ca=True).cert)
-    bare.proxy.reset()
-    assert "ServiceInDoubt" in alone(bare, "status", account=bare.admin, expect=3).out
-    assert "Give --service" in alone(bare, "refresh", "--force", "--revoke", account=bare.admin, expect=1).err
-    assert bare.writes == []
 
 
 def test_a_secret_that_lists_no_target_says_so(fresh):

@@ -175,6 +175,7 @@ def test_a_webhook_that_would_block_itself_is_warned_of_with_a_selector_that_hel
         sandbox.patch(VALIDATING, live.first, [{"op": "add", "path": f"/webhooks/0/{field}", "value": value}])
         return live.status()["warnings"]
 
+    assert warnings_with("objectSelector", {}) == []
     [warning] = warnings_with("rules/0/resources", [resource])
     assert victim in warning
     assert warnings_with("failurePolicy", "Ignore") == []

@@ -136,7 +136,7 @@ def test_it_warns_of_a_webhook_that_blocks_its_own_pods(bare):
 
 
 def test_it_names_the_rule_that_it_lacks(bare):
-    assert 'verbs: ["list"]' in bare.tool.run("status", "--all", account=bare.account, expect=1).err
+    assert 'verbs: ["list"]' in bare.tool.run("status", "--all", account=bare.sandbox.account(), expect=1).err
 
 
 def test_the_verdict_is_the_api_servers(bare, sandbox):

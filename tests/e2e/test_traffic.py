@@ -6,7 +6,6 @@ import threading
 from contextlib import ExitStack
 
 import pytest
-from hook_release import SECRET
 from workloads import Workload
 
 from harness import certs, traffic
@@ -35,7 +34,7 @@ def test_ten_renewals_fail_no_admission(live, sandbox, webhook, api, control_pla
     assert len(set(served)) == 11
 
 
-def killed_at(release, number, delivered, *flags):
+def killed_at(release, number, delivered, *flags, method=""):
     """Kills a refresh at this request, which takes effect only if `delivered`. False if it sent fewer."""
     started = threading.Event()
 
@@ -43,7 +42,7 @@ def killed_at(release, number, delivered, *flags):
         started.wait()
         process.popen.kill()
 
-    hook = Hook(skip=number, after=kill, drop=True, answer=None if delivered else Reply(200))
+    hook = Hook(method, skip=number, after=kill, drop=True, answer=None if delivered else Reply(200))
     release.proxy.add(hook)
     process = release.start("refresh", *flags)
     started.set()
@@ -84,7 +83,7 @@ def test_a_kill_at_each_request_of_a_renewal_keeps_trust(live, sandbox, api, del
     assert (admissions.failures, admissions.successes > 0) == ([], True)
 
 
-def test_a_kill_at_each_request_of_a_revocation_keeps_trust_and_the_next_run_finishes(live, sandbox, proxy):
+def test_a_kill_at_each_write_of_a_revocation_keeps_trust_and_the_next_run_finishes(live, sandbox, proxy):
     def roll(_):
         serving[0] = live.stored
         workload.roll_at_once()
@@ -94,16 +93,16 @@ def test_a_kill_at_each_request_of_a_revocation_keeps_trust_and_the_next_run_fin
     live.add("mutating")
     live.run()
     serving = [live.files]
-    annotated_kills = 0
+    listed_kills = 0
     for number in itertools.count():
-        leaked = live.stored
+        leaked, listed = live.stored, len(live.revocations)
         proxy.add(Hook("PATCH", "/deployments/", after=roll))
-        killed = killed_at(live, number, True, "--force", "--revoke", workload.flag)
+        killed = killed_at(live, number, True, "--force", "--revoke", workload.flag, method="PATCH")
         assert live.trusts(serving[0], live.stored)
 
-        if "webhook-init/revoking" in sandbox.get("Secret", SECRET)["metadata"]["annotations"]:
-            annotated_kills += 1
-            live.run()
+        if len(live.revocations) > listed:
+            listed_kills += 1
+            live.refresh(workload.flag)
         else:
             proxy.add(Hook("PATCH", "/deployments/", after=roll))
             live.refresh("--force", "--revoke", workload.flag)
@@ -115,5 +114,5 @@ def test_a_kill_at_each_request_of_a_revocation_keeps_trust_and_the_next_run_fin
         if not killed:
             break
 
-    print(f"{number} kills, {annotated_kills} of them after the annotation")
-    assert annotated_kills >= 2
+    print(f"{number} kills, {listed_kills} of them after the CA was listed")
+    assert listed_kills >= 2

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import itertools
 from datetime import datetime
+from typing import Any
+
+from hook_release import Release
 
 from harness import objects, wait
 from harness.api import Object
+from harness.proxy import Hook
 from harness.sandbox import Sandbox
 
 _CONTAINERS = {"containers": [{"name": "server", "image": "none"}]}
@@ -121,3 +125,24 @@ class Workload:
         """Fits a proxy hook."""
         if self.get()["status"]["observedGeneration"] < self.generation:
             self.end(self.roll())
+
+
+def rolling(release: Release, **options: Any) -> Workload:
+    """A Deployment that rolls as soon as its template changes, and that the release may restart."""
+    workload = Workload(release.sandbox, **options)
+    release.allow(*workload.rules)
+    release.proxy.add(Hook("PATCH", f"/deployments/{workload.name}", times=None, after=workload.roll_at_once))
+    return workload
+
+
+def select_pods(
+    sandbox: Sandbox, service: str, labels: dict[str, str], target_port: int | str = 9443
+) -> None:
+    """Makes this a Service with a selector. The API server can then no longer call the test's webhook."""
+    sandbox.delete("Service", service)
+    ports = [{"name": "metrics", "port": 1}, {"name": "https", "port": 443, "targetPort": target_port}]
+    sandbox.create(objects.new("Service", service, spec={"selector": labels, "ports": ports}))
+
+
+def report_loopback_address(sandbox: Sandbox, pod: str) -> None:
+    sandbox.patch("Pod", pod, {"status": {"phase": "Running", "podIP": "127.0.0.1"}}, "status")

@@ -3,8 +3,9 @@
 #include "base/log.hpp"
 #include "rotation/reconcile.hpp"
 #include "rotation/renewal.hpp"
+#include "rotation/stored_spec.hpp"
+#include "sim/fake_pods.hpp"
 #include "sim/fake_ports.hpp"
-#include "sim/restart.hpp"
 
 namespace webhook_init::sim {
 namespace {
@@ -18,42 +19,52 @@ rotation::Spec distorted(rotation::Spec spec, Mutation mutation) {
     spec.certificate.key_type = pki::key_types.front();
   if (mutation == Mutation::key_type_both_ways && !spec.certificate.key_type.empty())
     spec.mode = rotation::Mode::refresh;
-  // CAs that name no Secret would otherwise stop a revocation, and hide the missing rule.
-  const bool unguarded =
-      mutation == Mutation::any_ca_is_revocable || mutation == Mutation::moved_service_kept;
-  if (unguarded && spec.revoke) spec.adopt = true;
   return spec;
 }
 
 void run(Process& process) {
   Simulation& sim = process.sim;
-  const rotation::Spec spec = distorted(process.role.spec, sim.mutation);
+  rotation::Spec spec = distorted(process.role.spec, sim.mutation);
   std::optional<DirectoryStore> directory;
   if (spec.storage() == rotation::Storage::directory) directory.emplace(process);
   SecretStore secret(process);
+  if (spec.scope == rotation::Scope::secret)
+    spec = rotation::completed_from_secret(spec, secret.fetch(), false);
   Targets targets(process, directory ? nullptr : &secret);
-  Issuer issuer(process);
+  Issuer issuer(process, spec);
+  Revocations revocations(process);
+  Pods pods(process, spec);
   Deadline deadline(process, 2min);
   rotation::Ports ports{.targets = targets,
                         .store = directory ? static_cast<rotation::Store&>(*directory) : secret,
                         .issuer = issuer,
-                        .now = [&] { return process.now(); }};
-  ports.prepare = [&](const rotation::State& state,
-                      const rotation::Spec& effective) -> std::optional<WriteError> {
-    if (spec.restarts()) Restart(process, effective, deadline).check(state);
-    return std::nullopt;
-  };
-  ports.roll_out = [&](const rotation::State& state, const rotation::Spec& effective,
-                       const rotation::Stamp& stamp) {
+                        .now = [&] { return process.now(); },
+                        .revocations = directory ? nullptr : &revocations,
+                        .pods = directory ? nullptr : &pods,
+                        .check_permissions = [](const rotation::State&, const rotation::Spec&) {},
+                        .prepare = [](const rotation::State&) { return std::nullopt; }};
+  ports.deliver = [&](const rotation::State& state) {
     if (directory && sim.mutation != Mutation::files_after_pruning) directory->write_files(state.stored);
-    return !spec.restarts() || Restart(process, effective, deadline).roll(state, stamp);
+    if (!spec.touch_pods.empty()) pods.touch();
   };
   if (sim.mutation == Mutation::issuer_before_repair) issuer.read(process.now());
   sim.judge.on_start(process.role);
-  const rotation::SecretState given = rotation::reconcile(ports, spec, deadline).state.stored;
+  const rotation::Outcome outcome = rotation::reconcile(ports, spec, deadline);
+  const rotation::SecretState& given = outcome.state.stored;
   if (directory) directory->write_files(given);
   log::info("exits 0 with {:.6}", given.current.fingerprint());
-  sim.judge.on_success(process.role, given, process.pod);
+  Pod* pod = sim.model.pod(process.pod);
+  if (pod != nullptr) sim.model.serve(*pod, given.current.chain);
+  sim.judge.on_success(process.role, process.sight, outcome, pod);
+}
+
+void mount(Process& process) {
+  Model& model = process.sim.model;
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    process.sleep(attempt == 0 ? 0s : 2s);
+    if (model.mount(*model.pod(process.pod))) return;
+  }
+  throw TimedOut("the Secret has no certificate to mount");
 }
 
 // Its own code needs an API server, so this only makes its deletions, for the runs to race against.
@@ -72,15 +83,35 @@ void uninstall(Process& process) {
 
 }  // namespace
 
-void execute(Process& process) { process.role.uninstall ? uninstall(process) : run(process); }
+void execute(Process& process) {
+  if (process.role.mounts) return mount(process);
+  process.role.uninstall ? uninstall(process) : run(process);
+}
 
 void delete_target(Simulation& sim, rotation::Target& target) {
   log::info("{} is deleted", describe(target.id));
-  const rotation::Target before = target;
   target.presence = rotation::Presence::absent;
   for (rotation::ClientConfig& config : target.client_configs) config.bundle.clear();
   sim.model.bump_version(target);
-  sim.judge.on_target_deleted(before);
+  sim.judge.on_target_replaced(target.id);
+}
+
+void renew_outside(Simulation& sim, const std::string& name) {
+  Model& model = sim.model;
+  const pki::Issued issued = model.certificates.issue(
+      {{hook, extra}, "ecdsa-p256", model.now(), model.now() + 30 * 24h}, model.company_ca);
+  log::info("the outside issuer puts {:.6} into {}, from {}", issued.key_pair.chain.leaf().fingerprint(),
+            name, issued.root_ca.subject());
+  model.put_secret(name,
+                   {.stored = {.current = pki::ParsedKeyPair::holding(issued.key_pair),
+                               .ca_bundle = {issued.root_ca},
+                               .provenance = {.other_issuer = "cert-manager",
+                                              .certificate = "hook-tls",
+                                              .holds_key = true}},
+                    .is_strangers = true},
+                   true);
+  sim.judge.on_issued_outside(name, issued.key_pair.chain.leaf().names());
+  sim.judge.on_secret_replaced(name);
 }
 
 }  // namespace webhook_init::sim

@@ -10,4 +10,7 @@ void execute(Process& process);
 /// Also loses its bundles.
 void delete_target(Simulation& sim, rotation::Target& target);
 
+/// As an outside issuer does, with the present CA of the company.
+void renew_outside(Simulation& sim, const std::string& name);
+
 }  // namespace webhook_init::sim

@@ -1,6 +1,7 @@
 #include "sim/fake_ports.hpp"
 
 #include "base/error.hpp"
+#include "sim/execute.hpp"
 
 namespace webhook_init::sim {
 namespace {
@@ -21,6 +22,8 @@ rotation::SecretState SecretStore::fetch() {
     last_ = decode(live, process_.role.key_names);
     decoded_version_ = live.stored.resource_version;
   }
+  process_.sight.secret = sim_.model.serial;
+  process_.sight.stored_cas = last_.stored.ca_bundle;
   distort_read(last_.stored);
   return last_.stored;
 }
@@ -28,8 +31,7 @@ rotation::SecretState SecretStore::fetch() {
 void SecretStore::distort_read(rotation::SecretState& stored) const {
   if (sim_.mutation == Mutation::any_secret_is_ours) stored.provenance.holds_key = false;
   if (sim_.mutation == Mutation::copy_is_original)
-    stored.provenance.issued_for = process_.role.spec.secret_id();
-  if (sim_.mutation == Mutation::revocation_without_list) stored.revoked.clear();
+    stored.record.secret = stored.provenance.issued_for = process_.role.spec.secret_id();
 }
 
 json::object SecretStore::patch_for(const rotation::SecretState& stored) const {
@@ -42,7 +44,6 @@ json::object SecretStore::patch_for(const rotation::SecretState& stored) const {
 
 std::optional<WriteError> SecretStore::write(rotation::SecretState& stored) {
   process_.travel();
-  if (process_.role.dies_after_slow_write) process_.sleep(10s);
   if (sim_.mutation == Mutation::no_staging && !stored.next.empty())
     stored.current = std::exchange(stored.next, {});
   Model& model = sim_.model;
@@ -56,23 +57,29 @@ std::optional<WriteError> SecretStore::write(rotation::SecretState& stored) {
         const json::object patch = model.encodes_secrets ? patch_for(stored) : json::object();
         model.put_secret(name, model.encodes_secrets ? patched(live, patch) : overwritten(live, stored),
                          changes_data);
-        if (sim_.mutation == Mutation::no_record) live.stored.known_targets.clear();
-        if (sim_.mutation == Mutation::dropped_in_one_step) live.stored.leaving.clear();
-        sim_.judge.on_secret_written(process_.role, before);
+        sim_.judge.on_secret_written(process_.role, process_.sight, before);
+        if (sim_.mutation == Mutation::targets_unrecorded) live.stored.record.targets.clear();
+        process_.sight.secret = model.serial;
+        process_.sight.stored_cas = stored.ca_bundle;
+        stored.changed_at = live.stored.changed_at;
         stored.resource_version = live.stored.resource_version;
         if (model.encodes_secrets) adapters::remember_write(last_, stored, patch);
         last_.stored = stored;
       });
-  if (process_.role.dies_after_slow_write) throw Error(reason::internal_error, "killed");
-  if (!write_error && changes_data) stored.changed_at = process_.now();
   return write_error;
 }
 
-DirectoryStore::DirectoryStore(Process& process) : process_(process) {
+DirectoryStore::DirectoryStore(Process& process)
+    : process_(process), is_laptops_(process.role.installation == Installation::laptop) {
+  if (!is_laptops_) return;
   Model& model = process.sim.model;
   while (model.directory_locked) process.sleep(1s);
   model.directory_locked = true;
   stored_ = model.directory;
+}
+
+DirectoryStore::~DirectoryStore() {
+  if (is_laptops_) process_.sim.model.directory_locked = false;
 }
 
 std::optional<WriteError> DirectoryStore::write(rotation::SecretState& stored) {
@@ -82,11 +89,23 @@ std::optional<WriteError> DirectoryStore::write(rotation::SecretState& stored) {
 
 void DirectoryStore::write_files(const rotation::SecretState& stored) {
   Model& model = process_.sim.model;
-  if (has_same_data(stored, model.directory)) return;
+  if (!is_laptops_ || has_same_data(stored, model.directory)) return;
   process_.travel();
   ++model.writes;
   model.directory = {.current = stored.current, .ca_bundle = stored.ca_bundle};
-  process_.sim.judge.on_files_written(process_.role);
+}
+
+rotation::Target Targets::fetch(const rotation::TargetId& id) {
+  process_.travel();
+  process_.sight.targets[id] = sim_.model.serial;
+  rotation::Target target = sim_.model.target(id);
+  const Role& role = process_.role;
+  target.labelled = role.named.contains(id) && !role.spec.targets.selector.empty();
+  target.origin = target.labelled           ? rotation::Origin::selected
+                  : role.named.contains(id) ? rotation::Origin::named
+                                            : rotation::Origin::known;
+  if (target.presence == rotation::Presence::absent) target.client_configs.clear();
+  return target;
 }
 
 std::vector<rotation::Target> Targets::read(const rotation::TargetIds& known_targets) {
@@ -94,31 +113,34 @@ std::vector<rotation::Target> Targets::read(const rotation::TargetIds& known_tar
   if (sim_.mutation == Mutation::secret_read_first && store_ != nullptr) store_->fetch();
   std::vector<rotation::Target> state;
   if (role.forbidden_target) {
-    if (sim_.mutation == Mutation::targets_before_repair)
-      throw Error(reason::internal_error, "{}", target_failure);
+    const Error forbidden(reason::permission_denied, "a target is forbidden");
+    if (sim_.mutation == Mutation::targets_before_repair) throw Error(forbidden);
     state.push_back({.id = {rotation::Kind::apiservice, "forbidden"},
                      .presence = rotation::Presence::forbidden,
-                     .error = std::string(target_failure)});
+                     .error = forbidden});
   }
   for (const rotation::Target& live : sim_.model.targets) {
-    const bool named = role.named.contains(live.id);
-    if (!named && !known_targets.contains(live.id)) continue;
-    process_.travel();
-    rotation::Target& target = state.emplace_back(live);
-    target.origin = named ? rotation::Origin::named : rotation::Origin::known;
-    if (live.presence == rotation::Presence::absent) target.client_configs.clear();
+    if (role.named.contains(live.id) || known_targets.contains(live.id)) state.push_back(fetch(live.id));
   }
   return state;
 }
 
 void Targets::read_again(std::span<rotation::Target* const> targets) {
-  for (rotation::Target* target : targets) {
-    process_.travel();
-    const rotation::Origin origin = target->origin;
-    *target = sim_.model.target(target->id);
-    target->origin = origin;
-    if (target->presence == rotation::Presence::absent) target->client_configs.clear();
+  for (rotation::Target* target : targets) *target = fetch(target->id);
+}
+
+std::vector<rotation::Target> Targets::list(const std::string& selector) {
+  process_.travel();
+  std::vector<rotation::Target> found;
+  for (const rotation::Target& live : sim_.model.targets) {
+    if (!selector.empty() && live.id != shared && live.id != second) continue;
+    // What was read before is still judged by that reading.
+    if (selector.empty() && sim_.mutation != Mutation::no_search)
+      process_.sight.targets.emplace(live.id, sim_.model.serial);
+    if (live.presence != rotation::Presence::present || sim_.mutation == Mutation::no_search) continue;
+    found.emplace_back(live).origin = rotation::Origin::known;
   }
+  return found;
 }
 
 std::optional<WriteError> Targets::write(const std::vector<rotation::Target>& targets,
@@ -148,20 +170,49 @@ void Targets::apply(const rotation::Change& change, rotation::Target& live) {
   for (const auto& [config, bundle] : change.client_configs)
     live.client_configs[config].bundle = replaces ? store_->last_read().ca_bundle : bundle;
   sim_.model.bump_version(live);
-  sim_.judge.on_target_written(process_.role, before);
+  sim_.judge.on_target_written(process_.role, process_.sight, before);
+  process_.sight.targets[live.id] = sim_.model.serial;
+}
+
+rotation::RevocationList Revocations::read() {
+  process_.travel();
+  if (process_.sim.mutation == Mutation::list_unread && !process_.role.spec.revoke) return {};
+  return process_.sight.revocations = process_.sim.model.revocations[process_.role.spec.ns];
+}
+
+std::optional<WriteError> Revocations::add(const rotation::RevocationList& list,
+                                           const std::vector<rotation::RevokedCa>& entries) {
+  process_.travel();
+  rotation::RevocationList& live = process_.sim.model.revocations[process_.role.spec.ns];
+  return process_.attempt(list.resource_version.empty() == live.resource_version.empty(), [&] {
+    live.entries.insert(live.entries.end(), entries.begin(), entries.end());
+    live.resource_version = "1";
+    process_.sim.judge.on_listed(process_.role, process_.sight, entries);
+  });
 }
 
 rotation::IssuerStatus Issuer::read(Time /*now*/) {
-  if (process_.role.broken_issuer) throw Error(reason::internal_error, "{}", issuer_failure);
-  return {};
+  Model& model = process_.sim.model;
+  if (process_.role.broken_issuer) throw Error(reason::issuer_invalid, "the issuer is broken");
+  if (spec_.storage() == rotation::Storage::managed)
+    return {.needs_request = model.secrets[spec_.secret_id()].stored.resource_version.empty()};
+  if (!std::holds_alternative<rotation::CaIssuer>(spec_.issuer)) return {};
+  company_ca_ = model.company_ca;
+  const pki::Authority& authority = CertificatePool::authority(*company_ca_);
+  return {.path = {authority.root_ca}, .end = authority.end()};
+}
+
+std::optional<WriteError> Issuer::request() {
+  process_.travel();
+  renew_outside(process_.sim, spec_.secret_id());
+  return WriteError{.message = "cert-manager to issue"};
 }
 
 pki::Issued Issuer::issue(const pki::Request& request) {
   pki::Request asked = request;
-  if (process_.sim.mutation == Mutation::names_forgotten) asked.names = process_.role.spec.certificate.names;
-  // Only its CAs show that another Secret serves an entry.
-  if (process_.sim.mutation == Mutation::moved_service_kept) asked.secret.clear();
-  return process_.sim.model.certificates.issue(asked);
+  if (process_.sim.mutation == Mutation::names_forgotten && spec_.scope == rotation::Scope::flags)
+    asked.names = spec_.certificate.names;
+  return process_.sim.model.certificates.issue(asked, company_ca_);
 }
 
 }  // namespace webhook_init::sim

@@ -28,11 +28,11 @@ class SecretStore final : public rotation::Store {
   std::string decoded_version_;
 };
 
-/// Holds the directory's lock while it lives. A new certificate stays in memory until `write_files`.
+/// The laptop's, whose lock it holds while it lives, or else an empty one that no server reads.
 class DirectoryStore final : public rotation::Store {
  public:
   explicit DirectoryStore(Process& process);
-  ~DirectoryStore() override { process_.sim.model.directory_locked = false; }
+  ~DirectoryStore() override;
 
   rotation::SecretState read() override { return stored_; }
   std::optional<WriteError> write(rotation::SecretState& stored) override;
@@ -40,6 +40,7 @@ class DirectoryStore final : public rotation::Store {
 
  private:
   Process& process_;
+  bool is_laptops_;
   rotation::SecretState stored_;
 };
 
@@ -50,11 +51,13 @@ class Targets final : public rotation::Targets {
 
   std::vector<rotation::Target> read(const rotation::TargetIds& known_targets) override;
   void read_again(std::span<rotation::Target* const> targets) override;
+  std::vector<rotation::Target> list(const std::string& selector) override;
   std::optional<WriteError> write(const std::vector<rotation::Target>& targets,
                                   std::span<const rotation::Change> changes,
                                   const OnWritten& written) override;
 
  private:
+  rotation::Target fetch(const rotation::TargetId& id);
   void apply(const rotation::Change& change, rotation::Target& live);
 
   Process& process_;
@@ -62,18 +65,30 @@ class Targets final : public rotation::Targets {
   SecretStore* store_;
 };
 
-class Issuer final : public rotation::Issuer {
+class Revocations final : public rotation::Revocations {
  public:
-  explicit Issuer(Process& process) : process_(process) {}
+  explicit Revocations(Process& process) : process_(process) {}
 
-  rotation::IssuerStatus read(Time now) override;
-  pki::Issued issue(const pki::Request& request) override;
+  rotation::RevocationList read() override;
+  std::optional<WriteError> add(const rotation::RevocationList& list,
+                                const std::vector<rotation::RevokedCa>& entries) override;
 
  private:
   Process& process_;
 };
 
-inline constexpr std::string_view issuer_failure = "the issuer is broken";
-inline constexpr std::string_view target_failure = "a target is forbidden";
+class Issuer final : public rotation::Issuer {
+ public:
+  Issuer(Process& process, const rotation::Spec& spec) : process_(process), spec_(spec) {}
+
+  rotation::IssuerStatus read(Time now) override;
+  std::optional<WriteError> request() override;
+  pki::Issued issue(const pki::Request& request) override;
+
+ private:
+  Process& process_;
+  const rotation::Spec& spec_;
+  std::optional<int> company_ca_;
+};
 
 }  // namespace webhook_init::sim

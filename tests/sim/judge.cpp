@@ -7,13 +7,12 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "sim/scenario.hpp"
 
 namespace webhook_init::sim {
 namespace {
 
 bool names_host(const Role& role, const std::string& host) {
-  return std::ranges::count(role.spec.certificate.names, host) > 0;
+  return pki::has_name(role.spec.certificate.names, host);
 }
 
 const pki::ParsedKeyPair& newest(const rotation::SecretState& stored) {
@@ -22,20 +21,44 @@ const pki::ParsedKeyPair& newest(const rotation::SecretState& stored) {
 
 auto lifetime(const pki::Certificate& leaf) { return leaf.validity().end - leaf.validity().start; }
 
+std::string untrusted(const pki::Chain& chain, const std::string& host) {
+  return fmt::format("an entry for {} does not trust certificate {:.6}, which a pod may hold", host,
+                     chain.leaf().fingerprint());
+}
+
 }  // namespace
 
 void Judge::fail(std::string promise) {
   if (!violation_.empty()) return;
-  log::info("broken: {}", promise);
+  log::info("BROKEN: {}", promise);
   violation_ = std::move(promise);
 }
 
-void Judge::on_start(const Role& role) {
-  secrets_[role.spec.secret_id()].hosts.insert(role.spec.certificate.names.begin(),
-                                               role.spec.certificate.names.end());
+std::vector<Judge::Entry> Judge::entries_of(Installation installation) const {
+  std::vector<Entry> entries;
+  for (const rotation::Target& target : model_.targets) {
+    for (const rotation::ClientConfig& config : target.client_configs) {
+      if (target.presence == rotation::Presence::present && model_.leads_to(config.host, installation))
+        entries.push_back({&target, &config});
+    }
+  }
+  return entries;
 }
 
-void Judge::on_secret_written(const Role& role, const Secret& before) {
+// A certificate that is about to expire is beyond anyone's help.
+bool Judge::works(const pki::Chain& chain, const rotation::ClientConfig& config) const {
+  return chain.leaf().covers(config.host) &&
+         chain.trusted_until(config.bundle, model_.now()) > model_.now() + widest_skew;
+}
+
+void Judge::on_start(const Role& role) {
+  const pki::Names& names = role.spec.certificate.names;
+  named_hosts_[role.spec.secret_id()].insert(names.begin(), names.end());
+}
+
+// Promise 5: only what is ours.
+
+void Judge::on_secret_written(const Role& role, const Sight& sight, const Secret& before) {
   const rotation::Spec& spec = role.spec;
   Secret& secret = model_.secrets[spec.secret_id()];
   const rotation::SecretState& after = secret.stored;
@@ -46,34 +69,11 @@ void Judge::on_secret_written(const Role& role, const Secret& before) {
     adopted_ = pki::merged(adopted_, before.stored.ca_bundle);
   if (secret.is_strangers && is_handed_over(before.stored)) secret.is_strangers = false;
   if (secret.is_strangers && replaced) fail("someone else's key changed");
-  if (const auto keys = unlike_keys(secret); !keys.empty()) fail("the Secret's keys differ: " + join(keys));
-  if (spec.force && spec.revoke) secrets_[spec.secret_id()].names_may_shrink = true;
-  // A flag has named these hosts, and other runs finish what this one began.
-  for (const std::string& host : spec.certificate.names) {
-    const auto backend = model_.backends.find(host);
-    if (backend != model_.backends.end() &&
-        right_role(backend->second, model_).spec.secret_id() != spec.secret_id())
-      secrets_[spec.secret_id()].claimed.insert(host);
-  }
-  forget_contested_targets(role, before.stored, after);
-  remember_certificates(spec.secret_id());
-  check_omitted_flags(role, before.stored, after);
-  // A first install comes before any trust, and breaks nothing: no admission worked.
-  if (replaced && after.current.chain && !(before.stored.current.empty() && before.stored.next.empty()))
-    check_promotion(role, before.stored, *after.current.chain);
-  if (after.revoking && !before.stored.revoking) note_revocation(role, after);
-}
-
-// A run that takes a Service for the other Secret's also takes its targets out of later renewals.
-void Judge::forget_contested_targets(const Role& role, const rotation::SecretState& before,
-                                     const rotation::SecretState& after) {
-  for (const rotation::TargetId& id : before.known_targets) {
-    if (after.known_targets.contains(id)) continue;
-    for (const rotation::ClientConfig& config : model_.target(id).client_configs) {
-      if (contested_.contains(config.host) && !names_host(role, config.host))
-        secrets_[role.spec.secret_id()].in_service.erase(&config);
-    }
-  }
+  if (const std::string fault = fault_in_keys(before, secret); !fault.empty()) fail(fault);
+  remember_flags(role, secret);
+  check_omitted_flags(role, before, after);
+  check_dropped_cas(role, pki::without(before.stored.ca_bundle, after.ca_bundle));
+  if (replaced && after.current.chain) check_promotion(role, sight, before, *after.current.chain);
 }
 
 // Once --adopt has made a target trust a Secret that has no owner, it is this webhook's for any run.
@@ -87,235 +87,201 @@ void Judge::on_secret_uninstalled(const std::string& name, const Secret& before)
   on_secret_replaced(name);
 }
 
-void Judge::remember_certificates(const std::string& name) {
-  const rotation::SecretState& stored = model_.secrets[name].stored;
-  secrets_[name].held.insert({stored.current.fingerprint(), stored.next.fingerprint()});
+void Judge::remember_flags(const Role& role, Secret& secret) {
+  for (const std::string& service : role.spec.forget.services) secret.hosts.erase(service + ".ns.svc");
+  if (role.spec.certificate.validity && role.spec.is_refresh()) secret.keeps_lifetime = false;
+  for (const Entry& entry : entries_of(role.installation)) {
+    if (!role.named.contains(entry.target->id) || !names_host(role, entry.config->host)) continue;
+    secret.hosts.insert(entry.config->host);
+  }
 }
 
-void Judge::check_omitted_flags(const Role& role, const rotation::SecretState& before,
-                                const rotation::SecretState& after) {
-  if (before.provenance.format.empty() || !newest(before).chain || !newest(after).chain) return;
-  const pki::Certificate& old_leaf = newest(before).chain->leaf();
+void Judge::check_omitted_flags(const Role& role, const Secret& before, const rotation::SecretState& after) {
+  if (newest(after).fingerprint() == newest(before.stored).fingerprint()) return;
+  model_.secrets[role.spec.secret_id()].keeps_lifetime = true;
+  if (before.stored.provenance.format.empty() || !newest(before.stored).chain) return;
+  const pki::Certificate& old_leaf = newest(before.stored).chain->leaf();
   const pki::Certificate& leaf = newest(after).chain->leaf();
-  if (leaf == old_leaf) return;
   if (role.spec.certificate.key_type.empty() && leaf.key_type() != old_leaf.key_type())
     fail("an omitted flag changed the key type");
-  if (role.spec.is_refresh() && !role.spec.certificate.validity && lifetime(leaf) != lifetime(old_leaf))
+  if (role.spec.is_refresh() && !role.spec.certificate.validity && before.keeps_lifetime &&
+      lifetime(leaf) != lifetime(old_leaf))
     fail("an omitted flag changed the lifetime");
 }
 
-// From this moment a pod that mounts the Secret may serve it.
-void Judge::check_promotion(const Role& role, const rotation::SecretState& before, const pki::Chain& chain) {
-  SecretHistory& history = secrets_[role.spec.secret_id()];
-  const auto is_dropped = [&](const std::string& name) { return !chain.leaf().covers(name); };
-  if (before.current.chain && !history.names_may_shrink &&
-      before.provenance.issued_for == role.spec.secret_id() &&
-      std::ranges::any_of(before.current.chain->leaf().names(), is_dropped)) {
-    fail("a renewal dropped a name");
-  }
-  std::erase_if(history.in_service, [&](ConfigPointer config) {
-    // Between two Secrets that have both published for a host, only a flag can decide.
-    return is_dropped(config->host) ||
-           (contested_.contains(config->host) && !names_host(role, config->host) && names_a_config(role));
-  });
-  // Two Secrets share no lock. The other one has proved that no pod uses this one, whose next run repairs.
-  for (const pki::Certificate& ca : chain.root_cas_in(before.ca_bundle, model_.now())) {
-    if (revoked_.contains(rotation::short_fingerprint(ca)) &&
-        !history.revoked.contains(rotation::short_fingerprint(ca)))
-      return;
-  }
-  ConfigPointers client_configs = served_configs(role, role.named);
-  client_configs.insert(history.in_service.begin(), history.in_service.end());
-  owe(chain, role.spec.secret_id(), client_configs, 0);
-  // Where the model follows every pod, none of them has it yet.
-  if (!model_.deployments.empty()) on_pod_gone(0);
-  for (const ConfigPointer config : client_configs) {
-    for (const pki::Certificate& root_ca : chain.root_cas_in(config->bundle, model_.now())) {
-      if (model_.elapsed - histories_[config].first_added.at(root_ca.fingerprint()) >= propagation) continue;
+// Promise 2: a certificate is trusted before any pod can get it.
+
+void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& before,
+                            const pki::Chain& chain) {
+  const std::string name = role.spec.secret_id();
+  const Secret& secret = model_.secrets[name];
+  if (chain.leaf().validity().end <= model_.now() + widest_skew) return;
+  for (const auto& [target, config] : entries_of(model_.owner_of(name, role.installation))) {
+    const auto serves = [&, config = config](const Pod& pod) {
+      return pod.secret() == name && pod.chain && works(*pod.chain, *config);
+    };
+    const bool is_named = role.named.contains(target->id) && names_host(role, config->host);
+    const bool in_use =
+        std::ranges::any_of(model_.pods, serves) ||
+        (before.stored.current.chain && !before.is_strangers && works(*before.stored.current.chain, *config));
+    if (!in_use || is_unseen(target->id, sight)) continue;
+    if (!chain.leaf().covers(config->host) || !chain.trusted_until(config->bundle, model_.now())) {
+      const bool is_known = secret.hosts.contains(config->host) &&
+                            (role.may_list_targets() || secret.targets.contains(target->id));
+      if (is_allowed_to_fail(chain, name, config)) continue;
+      if (!secret_replaced_.contains(name)) return fail(untrusted(chain, config->host));
+      const bool is_overtaken =
+          before.stored.resource_version.empty() && secret_replaced_[name] > sight.of(target->id);
+      if (!is_overtaken && (is_named || is_known)) return fail(untrusted(chain, config->host));
+      limits_met_.insert(is_overtaken ? Limit::secret_replaced_in_flight
+                                      : Limit::forgotten_by_secret_and_flags);
+      continue;
+    }
+    const pki::Bundle roots = chain.root_cas_in(config->bundle, model_.now());
+    const auto added = first_added_[config].find(roots.front().fingerprint());
+    // A target that appears or is reset meanwhile must not put this off for ever.
+    if (added != first_added_[config].end() && model_.elapsed - added->second < propagation &&
+        target->created_at <= before.stored.changed_at && target_replaced_[target->id] <= sight.start)
       fail("a certificate was promoted before the API servers could see its CA");
+  }
+}
+
+// Promise 2: and for as long as a pod may serve it.
+
+void Judge::check_dropped_cas(const Role& role, const pki::Bundle& dropped) {
+  for (const pki::Certificate& ca : pki::unexpired(dropped, model_.now() + widest_skew)) {
+    for (const Pod& pod : model_.pods) {
+      if (pod.secret() == role.spec.secret_id() && pod.chain && !cut_off_.contains(ca.key_id()) &&
+          !role.spec.cut_off_pods && pod.chain->trusted_until({ca}, model_.now() + widest_skew))
+        fail(fmt::format("the Secret dropped the CA of pod {}, which a pod may hold", pod.id));
     }
   }
 }
 
-void Judge::note_revocation(const Role& role, const rotation::SecretState& after) {
-  revoked_.insert(after.revoked.begin(), after.revoked.end());
-  SecretHistory& history = secrets_[role.spec.secret_id()];
-  history.revoked.insert(after.revoked.begin(), after.revoked.end());
-  if (!role.spec.revoke || role.spec.restarts()) return;
-  for (const std::string& fingerprint : history.held) {
-    if (fingerprint != after.current.fingerprint() && fingerprint != after.next.fingerprint())
-      history.given_up.insert(fingerprint);
-  }
-  // Under a wrong --secret too, since nothing in another tool's CA shows which Secret it belongs to.
-  for (const ConfigPointer config : served_configs(role, role.named)) {
-    for (const pki::Certificate& ca : config->bundle) {
-      if (ca.secret().empty() && after.revoked.contains(rotation::short_fingerprint(ca)))
-        given_up_cas_.push_back(ca);
+void Judge::on_listed(const Role& role, const Sight& sight, const std::vector<rotation::RevokedCa>& entries) {
+  for (const rotation::RevokedCa& entry : entries) {
+    const rotation::RevocationList list{{entry}};
+    listings_.push_back({role.spec.ns, list, ++model_.serial});
+    if (role.spec.cut_off_pods) cut_off_.insert(entry.key_id);
+    for (const Pod& pod : model_.pods) {
+      if (role.spec.cut_off_pods || !pod.chain || pod.got_chain > sight.pods || pod.ns() != role.spec.ns)
+        continue;
+      for (const auto& [target, config] : entries_of(pod.pod_template.role.installation)) {
+        if (works(*pod.chain,
+                  {.host = config->host, .bundle = list.listed_in(config->bundle, {config->host})}))
+          fail(fmt::format(
+              "the CA of pod {} was revoked with no proof, for a certificate which a pod may hold", pod.id));
+      }
     }
   }
 }
 
-void Judge::on_target_written(const Role& role, const rotation::Target& before) {
+void Judge::on_list_replaced() { listings_.clear(); }
+
+bool Judge::was_listed_by(int serial, const pki::Certificate& ca, const std::string& host,
+                          const Role& role) const {
+  return role.spec.secret && std::ranges::any_of(listings_, [&](const Listing& each) {
+           return each.ns == role.spec.ns && each.serial <= serial && each.entry.lists(ca, host);
+         });
+}
+
+void Judge::on_target_written(const Role& role, const Sight& sight, const rotation::Target& before) {
+  const std::string name = role.spec.secret_id();
   const rotation::Target& target = model_.target(before.id);
   for (std::size_t index = 0; index < target.client_configs.size(); ++index) {
     const rotation::ClientConfig& config = target.client_configs[index];
     const pki::Bundle& old_bundle = before.client_configs[index].bundle;
     if (config.bundle == old_bundle) continue;
-    if (!secrets_[role.spec.secret_id()].hosts.contains(config.host))
-      return fail("someone else's entry changed");
-    std::set<std::string>& claimed = secrets_[role.spec.secret_id()].claimed;
-    if (role.spec.secret_id() != right_role(model_.backends.at(config.host), model_).spec.secret_id()) {
-      contested_.insert(config.host);
-      // Naming one Service of an installation makes its CA look like ours in its other Services' entries too.
-      const auto shares_backend = [&](const std::string& host) {
-        return model_.backends.contains(host) && model_.backends.at(host) == model_.backends.at(config.host);
-      };
-      if (std::ranges::any_of(role.spec.certificate.names, shares_backend) || !names_a_config(role))
-        claimed.insert(config.host);
+    if (!named_hosts_[name].contains(config.host)) return fail("someone else's entry changed");
+    for (const pki::Certificate& ca : pki::without(config.bundle, old_bundle)) {
+      if (was_listed_by(std::stoi(before.resource_version), ca, config.host, role))
+        fail("a revoked CA came back");
+      if (role.spec.adopt) adopted_.push_back(ca);
+      first_added_[&config].emplace(ca.fingerprint(), model_.elapsed);
+      std::erase_if(removals_[&config], [&](const Removal& removal) { return removal.ca == ca; });
     }
-    if (!names_host(role, config.host) && !claimed.contains(config.host) && names_a_config(role) &&
-        is_served_by_another(role, &config, old_bundle))
-      fail("an entry changed whose Service another Secret serves");
-    if (role.spec.adopt) adopted_ = pki::merged(adopted_, pki::without(config.bundle, old_bundle));
-    check_revoked_stay_out(role, config, old_bundle);
-    EntryHistory& history = histories_[&config];
-    history.removed_by_outsider = pki::without(history.removed_by_outsider, config.bundle);
-    for (const pki::Certificate& ca : config.bundle)
-      history.first_added.emplace(ca.fingerprint(), model_.elapsed);
-    for (const Duty& duty : duties_) {
-      if (duty.config == &config) check(duty);
+    for (const pki::Certificate& ca : pki::without(old_bundle, config.bundle)) {
+      removals_[&config].push_back(
+          {ca, role.spec.cut_off_pods || cut_off_.contains(ca.key_id()),
+           sight.revocations.lists(ca, config.host) && !pki::contains(sight.stored_cas, ca),
+           secret_replaced_.contains(name) && secret_replaced_[name] > sight.secret, name});
     }
+    check_trust_kept(config, before.client_configs[index]);
   }
 }
 
-void Judge::check_revoked_stay_out(const Role& role, const rotation::ClientConfig& config,
-                                   const pki::Bundle& old_bundle) {
-  SecretHistory& history = secrets_[role.spec.secret_id()];
-  // A backup may hold any CA.
-  if (history.was_replaced) return;
-  pki::Bundle& removed = history.revoked_from[&config];
-  for (const pki::Certificate& ca : pki::without(config.bundle, old_bundle)) {
-    if (pki::contains(removed, ca)) fail("a revoked CA came back");
-  }
-  for (const pki::Certificate& ca : pki::without(old_bundle, config.bundle)) {
-    if (revoked_.contains(rotation::short_fingerprint(ca)) && ca.validity().end > model_.now() + widest_skew)
-      removed.push_back(ca);
-  }
-}
-
-bool Judge::names_a_config(const Role& role) const {
-  return std::ranges::any_of(role.spec.certificate.names,
-                             [&](const auto& name) { return model_.backends.contains(name); });
-}
-
-bool Judge::is_served_by_another(const Role& role, ConfigPointer config, const pki::Bundle& bundle) const {
-  // A Secret that has also been used for a host that the flags name looks like an earlier one of this
-  // webhook.
-  const auto is_distinct = [&](const std::string& secret) {
-    return std::ranges::none_of(secrets_.at(secret).hosts,
-                                [&](const auto& host) { return names_host(role, host); });
+void Judge::check_trust_kept(const rotation::ClientConfig& config, const rotation::ClientConfig& before) {
+  const auto check = [&](const std::optional<pki::Chain>& chain, const std::string& secret,
+                         Installation installation) {
+    if (chain && model_.leads_to(config.host, installation) && works(*chain, before) &&
+        !works(*chain, config) && !is_allowed_to_fail(*chain, secret, &config))
+      fail(untrusted(*chain, config.host) + (secret.empty() ? " from the directory" : ""));
   };
-  return std::ranges::any_of(duties_, [&](const Duty& duty) {
-    return duty.config == config && model_.backends.at(config->host) != role.installation &&
-           is_distinct(duty.secret) && duty.chain.trusted_until(bundle, model_.now() + widest_skew);
-  });
+  check(model_.directory.current.chain, "", Installation::laptop);
+  for (const Pod& pod : model_.pods) check(pod.chain, pod.secret(), pod.pod_template.role.installation);
 }
 
-// The one server reloads its files, and so needs the previous certificate no more.
-void Judge::on_files_written(const Role& role) {
-  std::erase_if(duties_, [](const Duty& duty) { return duty.secret.empty(); });
-  owe(model_.directory.current.chain.value(), "", served_configs(role, role.named), 0);
+bool Judge::is_allowed_to_fail(const pki::Chain& chain, const std::string& secret, ConfigPointer config) {
+  for (const Removal& removal : removals_[config]) {
+    if (!chain.trusted_until({removal.ca}, model_.now())) continue;
+    if (removal.cut_off ||
+        (removal.at_once && (removal.secret == secret || removal.ca.secret() == removal.secret)))
+      return true;
+    if (removal.secret != secret || !removal.overtaken) continue;
+    limits_met_.insert(Limit::secret_replaced_in_flight);
+    return true;
+  }
+  return false;
 }
 
-void Judge::on_success(const Role& role, const rotation::SecretState& given, int pod) {
+// Promise 1: exit 0 means that it works.
+
+void Judge::on_success(const Role& role, const Sight& sight, const rotation::Outcome& outcome,
+                       const Pod* pod) {
+  const rotation::SecretState& given = outcome.state.stored;
   const auto& chain = given.current.chain;
   if (!chain) return fail("a run exited 0 with no certificate");
   for (const std::string& name : role.spec.certificate.names) {
     if (!chain->leaf().covers(name)) fail("a run exited 0 without the name " + name);
   }
-  const std::string secret = role.spec.secret_id();
-  if (secret.empty()) return;
-  if (pod != 0 || model_.deployments.empty()) owe(*chain, secret, served_configs(role, role.named), pod);
-  if (given.resource_version != model_.secrets[secret].stored.resource_version) return;
-  // A run that could not write the Secret warns that its targets are not on record.
-  rotation::TargetIds known_targets = role.named;
-  std::erase_if(known_targets, [&](const rotation::TargetId& id) {
-    return !given.known_targets.contains(id) || model_.target(id).presence == rotation::Presence::absent;
-  });
-  secrets_[secret].in_service.merge(served_configs(role, known_targets));
+  const std::string name = role.spec.secret_id();
+  Secret* secret = name.empty() ? nullptr : &model_.secrets[name];
+  const bool is_current = secret != nullptr && given.resource_version == secret->stored.resource_version;
+  for (const auto& [target, config] : entries_of(role.installation)) {
+    if (!role.named.contains(target->id) || !names_host(role, config->host) || is_unseen(target->id, sight))
+      continue;
+    // A Job's certificate may have been replaced and revoked by now, and no pod has it.
+    const bool is_served = pod != nullptr || role.installation == Installation::laptop;
+    if (is_served && chain->leaf().validity().end > model_.now() + widest_skew && !works(*chain, *config) &&
+        !is_allowed_to_fail(*chain, name, config))
+      fail(untrusted(*chain, config->host));
+    // A run that could not write the Secret warns that its targets are not on record.
+    if (!is_current || !given.record.targets.contains(target->id)) continue;
+    secret->targets.insert(target->id);
+    secret->hosts.insert(config->host);
+  }
+  if (role.spec.is_refresh() && secret != nullptr) check_revoked(role, sight, outcome);
 }
 
-void Judge::on_secret_replaced(const std::string& name) {
-  SecretHistory& history = secrets_[name];
-  history.in_service.clear();
-  history.was_replaced = true;
-  remember_certificates(name);
-  // A backup that brings back a revoked certificate does not undo its revocation.
-  const rotation::SecretState& stored = model_.secrets[name].stored;
-  for (const pki::ParsedKeyPair* pair : {&stored.current, &stored.next}) {
-    if (!pair->chain) continue;
-    for (const pki::Certificate& ca : pair->chain->root_cas_in(stored.ca_bundle, model_.now())) {
-      if (revoked_.contains(rotation::short_fingerprint(ca))) history.given_up.insert(pair->fingerprint());
+// Promise 7: revoked means revoked.
+
+void Judge::check_revoked(const Role& role, const Sight& sight, const rotation::Outcome& outcome) {
+  const std::string name = role.spec.secret_id();
+  const Secret& secret = model_.secrets[name];
+  if (secret_replaced_.contains(name) && secret_replaced_[name] > sight.start) return;
+  for (const auto& [target, config] : entries_of(role.installation)) {
+    const bool is_ours = names_host(role, config->host) || secret.hosts.contains(config->host);
+    // Whoever restores a target, or has its write arrive after ours, leaves that to the next `refresh`.
+    if (!is_ours || std::stoi(target->resource_version) > sight.of(target->id)) continue;
+    if (role.spec.revoke && outcome.replaced && works(*outcome.replaced, *config))
+      fail("--revoke exited 0, and the old key is still trusted");
+    if (!role.spec.revoke && !role.named.contains(target->id) && !secret.targets.contains(target->id))
+      continue;
+    for (const pki::Certificate& ca : pki::unexpired(config->bundle, model_.now() + widest_skew)) {
+      if (was_listed_by(sight.start, ca, config->host, role))
+        fail("refresh exited 0, and a revoked CA is still trusted");
     }
   }
-}
-
-void Judge::on_bundles_removed(const rotation::Target& before) {
-  const rotation::Target& target = model_.target(before.id);
-  for (std::size_t index = 0; index < target.client_configs.size(); ++index) {
-    const rotation::ClientConfig& config = target.client_configs[index];
-    pki::Bundle& removed = histories_[&config].removed_by_outsider;
-    removed = pki::merged(removed, pki::without(before.client_configs[index].bundle, config.bundle));
-  }
-}
-
-void Judge::on_target_deleted(const rotation::Target& before) {
-  on_bundles_removed(before);
-  for (const rotation::ClientConfig& config : model_.target(before.id).client_configs) {
-    for (auto& [name, history] : secrets_) history.in_service.erase(&config);
-  }
-}
-
-void Judge::on_service_moved(const std::string& host) {
-  std::erase_if(duties_, [&](const Duty& duty) { return duty.config->host == host; });
-  for (auto& [name, history] : secrets_)
-    std::erase_if(history.in_service, [&](ConfigPointer config) { return config->host == host; });
-}
-
-void Judge::on_pod_gone(int pod) {
-  std::erase_if(duties_, [&](const Duty& duty) { return duty.pod == pod; });
-}
-
-Judge::ConfigPointers Judge::served_configs(const Role& role, const rotation::TargetIds& ids) const {
-  ConfigPointers client_configs;
-  for (const rotation::TargetId& id : ids) {
-    for (const rotation::ClientConfig& config : model_.target(id).client_configs) {
-      if (names_host(role, config.host) && model_.backends.at(config.host) == role.installation)
-        client_configs.insert(&config);
-    }
-  }
-  return client_configs;
-}
-
-void Judge::owe(const pki::Chain& chain, const std::string& secret, const ConfigPointers& client_configs,
-                int pod) {
-  for (const ConfigPointer config : client_configs)
-    check(duties_.emplace_back(Duty{chain, secret, config, pod}));
-}
-
-void Judge::check(const Duty& duty) {
-  if (duty.chain.trusted_until(duty.config->bundle, model_.now()) || is_excused(duty)) return;
-  fail(fmt::format("an entry for {} does not trust certificate {:.6} from {}, which a pod may hold",
-                   duty.config->host, duty.chain.leaf().fingerprint(),
-                   duty.secret.empty() ? "the directory" : duty.secret));
-}
-
-bool Judge::is_excused(const Duty& duty) {
-  const pki::Certificate& leaf = duty.chain.leaf();
-  return leaf.validity().end <= model_.now() + widest_skew ||
-         secrets_[duty.secret].given_up.contains(leaf.fingerprint()) ||
-         duty.chain.trusted_until(given_up_cas_, model_.now()) ||
-         duty.chain.trusted_until(histories_[duty.config].removed_by_outsider, model_.now());
 }
 
 }  // namespace webhook_init::sim

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/log.hpp"
+
 namespace webhook_init::sim {
 namespace {
 
@@ -39,6 +41,39 @@ rotation::Target& Model::target(const rotation::TargetId& id) {
 Pod* Model::pod(int id) {
   const auto found = std::ranges::find(pods, id, &Pod::id);
   return found == pods.end() ? nullptr : &*found;
+}
+
+bool Model::leads_to(const std::string& host, Installation installation) const {
+  const auto found = backends.find(host);
+  return found != backends.end() && found->second == installation;
+}
+
+Installation Model::owner_of(const std::string& secret, Installation user) {
+  return secret == neighbour_secret ? Installation::neighbour : user;
+}
+
+void Model::serve(Pod& pod, std::optional<pki::Chain> chain) {
+  pod.chain = std::move(chain);
+  pod.got_chain = ++serial;
+}
+
+bool Model::mount(Pod& pod) {
+  const pki::ParsedKeyPair& current = secrets[pod.secret()].stored.current;
+  if (!current.key) return false;
+  log::info("pod {} loads {:.6}", pod.id, current.fingerprint());
+  serve(pod, current.chain);
+  return true;
+}
+
+void Model::end_within(Pod& pod, Duration grace) {
+  pod.is_terminating = true;
+  pod.ends_at = std::min(pod.ends_at.value_or(Duration::max()), elapsed + grace);
+}
+
+void Model::create(rotation::Target& target) {
+  if (std::exchange(target.presence, rotation::Presence::present) == rotation::Presence::absent)
+    target.created_at = now();
+  bump_version(target);
 }
 
 void Model::put_secret(const std::string& name, Secret secret, bool changes_data) {

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "rotation/pod_evidence.hpp"
 #include "sim/certificate_pool.hpp"
 #include "sim/role.hpp"
 #include "sim/secret.hpp"
@@ -52,8 +51,15 @@ struct Pod {
   PodTemplate pod_template;
   Time created_at;
   std::optional<Time> started_at;
-  /// Set once it is terminating. It serves until then.
+  /// It serves until then.
   std::optional<Duration> ends_at;
+  bool is_terminating = false;
+  /// What it serves, and since when by `Model::serial`.
+  std::optional<pki::Chain> chain;
+  int got_chain = 0;
+
+  const std::string& ns() const { return pod_template.role.spec.ns; }
+  std::string secret() const { return pod_template.role.spec.secret_id(); }
 };
 
 struct Deployment {
@@ -73,10 +79,18 @@ struct Model {
   std::map<std::string, Installation> backends;
   /// By NAMESPACE/NAME.
   std::map<std::string, Secret> secrets;
+  /// By namespace.
+  std::map<std::string, rotation::RevocationList> revocations;
+  /// Which of its lasting CAs the company signs with.
+  int company_ca = 0;
   /// Secrets go through the real format.
   bool encodes_secrets = false;
   std::map<Installation, Deployment> deployments;
   std::list<Pod> pods;
+  bool pods_are_reachable = false;
+  bool servers_reload = false;
+  /// Otherwise a `run` gets no pod, and leaves no server behind.
+  bool follows_pods = true;
   /// The laptop's files.
   rotation::SecretState directory;
   bool directory_locked = false;
@@ -88,6 +102,14 @@ struct Model {
   rotation::Target& target(const rotation::TargetId& id);
   /// Null once it is gone.
   Pod* pod(int id);
+  bool leads_to(const std::string& host, Installation installation) const;
+  /// The installation whose right Secret this is, or else `user`.
+  static Installation owner_of(const std::string& secret, Installation user);
+  void serve(Pod& pod, std::optional<pki::Chain> chain);
+  /// False if the pod's Secret has no certificate.
+  bool mount(Pod& pod);
+  void end_within(Pod& pod, Duration grace);
+  void create(rotation::Target& target);
   void bump_version(rotation::Target& target) { target.resource_version = std::to_string(++serial); }
   void put_secret(const std::string& name, Secret secret, bool changes_data);
 };

@@ -16,18 +16,30 @@ class Outsider {
 
   /// Does one thing that the scenario allows.
   void interfere();
-  /// Keeps each new version of a Secret.
-  void take_backups();
+  /// Of the whole cluster, if anything has been written since the last.
+  void take_backup();
   void plant_strangers_secret();
   void move_service();
   void copy_secret();
-  void restore_secret();
+  /// Any of the objects in any of the backups.
+  void restore();
+  void replace_company_ca();
   void evict_pod();
   /// Deletes the second configuration, or creates it again.
   void toggle_target();
   void reset_bundles(rotation::Target& target);
 
  private:
+  struct Backup {
+    std::map<std::string, Secret> secrets;
+    std::vector<rotation::Target> targets;
+    std::map<std::string, rotation::RevocationList> revocations;
+    std::map<Installation, Deployment> deployments;
+  };
+
+  void restore_target(const rotation::Target& backup);
+  void strip_record();
+  void renew_at_issuer();
   std::string some_secret();
   void replace_secret(const std::string& name, Secret secret);
   void delete_secret();
@@ -39,7 +51,8 @@ class Outsider {
   Simulation& sim_;
   Model& model_;
   const Scenario& scenario_;
-  std::map<std::string, std::vector<Secret>> backups_;
+  std::vector<Backup> backups_;
+  int writes_at_backup_ = -1;
 };
 
 }  // namespace webhook_init::sim

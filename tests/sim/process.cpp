@@ -10,6 +10,7 @@ Process::Process(Simulation& simulation, Role command, int own_pod, Duration sta
       role(std::move(command)),
       pod(own_pod),
       id(pod != 0 ? pod : ++sim.model.serial),
+      sight{.start = sim.model.serial},
       due_(start),
       skew_(role.faults == 0 ? 0 : sim.dice.below(2 * widest_skew.count()) - widest_skew.count()),
       fiber_([this] { live(); }) {}
@@ -18,9 +19,9 @@ void Process::live() {
   try {
     execute(*this);
   } catch (const Error& error) {
-    error_ = error.what();
+    error_ = error;
   } catch (const Killed&) {
-    error_ = "killed";
+    error_ = Error(reason::interrupted, "killed");
   }
 }
 

@@ -30,13 +30,14 @@ class Process final : public Clock {
   const Role role;
   const int pod;
   const int id;
+  Sight sight;
 
   Duration due() const { return due_; }
   /// Runs until its next request or pause.
   void step() { fiber_.resume(); }
   bool ended() const { return fiber_.ended(); }
-  /// Empty if it exited 0.
-  const std::string& error() const { return error_; }
+  /// Nothing if it exited 0.
+  const std::optional<Error>& error() const { return error_; }
 
   /// Lets others run, for a moment or for long, and may end this process.
   void travel();
@@ -57,7 +58,7 @@ class Process final : public Clock {
 
   Duration due_;
   std::chrono::seconds skew_;
-  std::string error_;
+  std::optional<Error> error_;
   Fiber fiber_;
 };
 

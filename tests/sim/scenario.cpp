@@ -6,7 +6,6 @@
 
 #include "base/duration.hpp"
 #include "base/text.hpp"
-#include "sim/fake_ports.hpp"
 
 namespace webhook_init::sim {
 namespace {
@@ -23,38 +22,95 @@ void vary_key_names(rotation::KeyNames& key_names, Dice& dice) {
   if (dice.percent(35)) key_names.ca_bundle = other_key_names.ca_bundle;
 }
 
+void cross_key_names(rotation::KeyNames& key_names, Dice& dice) {
+  constexpr std::array parts{&rotation::KeyNames::certificate, &rotation::KeyNames::key,
+                             &rotation::KeyNames::ca_bundle};
+  const int first = dice.below(3);
+  const auto one = parts.at(first);
+  const auto other = parts.at((first + 1 + dice.below(2)) % 3);
+  // The command line refuses two equal names, so a standard name comes only in a swap.
+  const bool swaps = dice.percent(50);
+  key_names = {};
+  key_names.*one = (swaps ? rotation::standard_key_names : other_key_names).*other;
+  if (swaps) key_names.*other = rotation::standard_key_names.*one;
+}
+
+rotation::IssuerSpec some_issuer(Dice& dice) {
+  const int choice = dice.below(100);
+  if (choice < 64) return rotation::SelfSignedIssuer{};
+  if (choice < 84) return rotation::CaIssuer{{"ns", "company"}};
+  if (choice < 93) return rotation::ExternalIssuer{};
+  return rotation::CertManagerIssuer{};
+}
+
 void make_mistake(Role& role, Dice& dice) {
   rotation::Spec& spec = role.spec;
-  const int mistake = dice.below(10);
-  if (mistake < 5) {
-    spec.secret = secret_spec("ns/other-tls");
-  } else if (mistake < 6) {
-    spec.secret = secret_spec(neighbour_secret);
+  const int mistake = dice.below(14);
+  if (mistake < 6) {
+    spec.secret = secret_spec(mistake < 5 ? "ns/other-tls" : neighbour_secret);
+    if (!spec.we_issue() || dice.percent(50)) spec.issuer = rotation::SelfSignedIssuer{};
   } else if (mistake < 8) {
     spec.certificate.names = {"hok.ns.svc"};
-  } else {
+  } else if (mistake < 10) {
     spec.certificate.names.push_back(two);
+  } else if (mistake < 13) {
+    spec.issuer = rotation::SelfSignedIssuer{};
+  } else {
+    // --host in place of --service.
+    spec = {
+        .ns = spec.ns, .certificate = spec.certificate, .directory = {"a directory"}, .settle = spec.settle};
   }
   spec.certificate.essential_names = spec.certificate.names;
+}
+
+void give_secret_alone(Role& role) {
+  rotation::Spec& spec = role.spec;
+  spec.scope = rotation::Scope::secret;
+  spec.certificate = {};
+  spec.issuer = rotation::SelfSignedIssuer{};
+  spec.targets = {};
+  role.named.clear();
+}
+
+void choose_refresh_flags(Role& role, const Scenario& scenario, const Model& model, Dice& dice) {
+  rotation::Spec& spec = role.spec;
+  const bool has_deployment = model.deployments.contains(role.installation);
+  spec.force = spec.we_issue() && dice.percent(60);
+  spec.revoke = dice.percent(has_deployment ? 60 : 40);
+  spec.cut_off_pods = spec.revoke && dice.percent(has_deployment ? 4 : 15);
+  if (!spec.secret) return;
+  if (spec.force && dice.percent(20)) spec.request_id = dice.percent(70) ? "a" : "b";
+  if (has_deployment && dice.percent(scenario.mounted ? 50 : 85)) spec.restart = {own_deployment};
+  if (scenario.mounted && !spec.restarts() && dice.percent(70)) spec.touch_pods = "app=hook";
+  if (role.installation == Installation::home && spec.we_issue() &&
+      !model.leads_to(extra, Installation::home) && dice.percent(30))
+    spec.forget.services = {"extra"};
 }
 
 }  // namespace
 
 Scenario::Scenario(Dice& dice)
     : faults(1 + dice.below(6)),
-      installed(dice.percent(50)),
+      installed(dice.percent(60)),
+      issuer(some_issuer(dice)),
       neighbour(dice.percent(25)),
       moving_service(neighbour && dice.percent(60)),
-      copies(dice.percent(15)),
+      copies(we_issue() && dice.percent(15)),
       laptop(dice.percent(10)),
-      backups(dice.percent(35)),
-      deployments(dice.percent(35)),
-      stranger(dice.percent(15)),
+      backups(dice.percent(45)),
+      deployments(dice.percent(50)),
+      mounted(deployments && dice.percent(30)),
+      stranger(we_issue() && dice.percent(15)),
       wrong_flags(dice.percent(25)),
       varied_flags(dice.percent(20)),
-      varied_key_names(!stranger && dice.percent(2)),
+      varied_key_names(we_issue() && !stranger && dice.percent(3)),
+      crossed_key_names(varied_key_names && dice.percent(50)),
       deleted_targets(dice.percent(25)),
       outages(dice.percent(10)) {}
+
+bool Scenario::we_issue() const {
+  return !has_company_ca() || std::holds_alternative<rotation::CaIssuer>(issuer);
+}
 
 std::vector<Installation> Scenario::installations() const {
   std::vector<Installation> all{Installation::home};
@@ -64,40 +120,46 @@ std::vector<Installation> Scenario::installations() const {
   return all;
 }
 
-bool Scenario::explains(const std::string& error) const {
-  const std::pair<std::string_view, bool> refusals[] = {
-      {"killed", true},
-      {"--timeout", true},
-      {"take it over with --adopt", stranger},
-      {"does not call us", wrong_flags || copies},
-      {"--revoke would cut off the pods that use Secret", wrong_flags || moving_service || copies},
-      {"may be a copy of the Secret that its pods use", stranger || wrong_flags || moving_service || copies},
-      {"also uses Secret", wrong_flags},
-      {"does not take its certificate from", wrong_flags},
-      {"may need a CA that --revoke would remove", deployments},
-      {issuer_failure, outages},
-      {target_failure, outages},
+bool Scenario::explains(const Error& error) const {
+  const std::pair<Reason, bool> refusals[] = {
+      {reason::interrupted, true},
+      {reason::timed_out, true},
+      // Pods that no --restart covers, and --secret alone for a Secret that is gone.
+      {reason::proof_missing, true},
+      {reason::record_insufficient, true},
+      {reason::not_owned, stranger || !we_issue()},
+      {reason::target_misdirected, wrong_flags || copies},
+      {reason::ca_still_signs, has_company_ca() || stranger},
+      {reason::certificate_revoked, has_company_ca() || stranger},
+      {reason::certificate_expired, stranger},
+      {reason::certificate_missing, stranger},
+      {reason::name_missing, stranger || (!we_issue() && wrong_flags)},
+      {reason::input_invalid, crossed_key_names},
+      {reason::issuer_invalid, outages},
+      {reason::permission_denied, outages},
   };
-  return std::ranges::any_of(refusals, [&](const auto& refusal) {
-    return refusal.second && error.find(refusal.first) != std::string::npos;
-  });
+  return std::ranges::count(refusals, std::pair(error.reason(), true)) > 0;
 }
 
-Role right_role(Installation installation, const Model& model) {
-  Role role{.installation = installation, .spec = {.certificate = {.validity = 9 * day}, .settle = 2s}};
+Role right_role(Installation installation, const Scenario& scenario, const Model& model) {
+  Role role{.installation = installation,
+            .spec = {.ns = "ns", .certificate = {.validity = 9 * day}, .settle = 2s}};
   rotation::Spec& spec = role.spec;
   switch (installation) {
     case Installation::home:
       spec.secret = secret_spec(home_secret);
+      spec.issuer = scenario.issuer;
       spec.certificate.names = {hook};
       role.named = {shared, second};
       break;
     case Installation::neighbour:
       spec.secret = secret_spec(neighbour_secret);
+      if (scenario.we_issue()) spec.issuer = scenario.issuer;
       spec.certificate.names = {two};
       role.named = {shared};
       break;
     case Installation::staging:
+      spec.ns = "staging";
       spec.secret = secret_spec(staging_secret);
       spec.certificate.names = {staging_hook};
       role.named = {staging};
@@ -117,13 +179,15 @@ Role right_role(Installation installation, const Model& model) {
 }
 
 Role random_pod(Installation installation, const Scenario& scenario, const Model& model, Dice& dice) {
-  Role role = right_role(installation, model);
+  Role role = right_role(installation, scenario, model);
   role.faults = scenario.faults;
   rotation::Spec& spec = role.spec;
   if (installation == Installation::home) {
     if (dice.percent(50)) spec.certificate.names = {hook};
     if (spec.certificate.names.size() == 1 || dice.percent(20)) role.named.erase(converted);
     if (dice.percent(40)) role.named.erase(second);
+    if (role.named == rotation::TargetIds{shared, second} && dice.percent(30))
+      spec.targets.selector = "app=hook";
   }
   if (installation == Installation::laptop && dice.percent(30))
     spec.certificate.names.push_back("new.example.com");
@@ -144,24 +208,26 @@ Role random_command(const Scenario& scenario, const Model& model, Dice& dice) {
   rotation::Spec& spec = role.spec;
   const bool has_deployment = model.deployments.contains(installation);
   spec.mode = dice.percent(has_deployment ? 80 : 50) ? rotation::Mode::refresh : rotation::Mode::run;
-  spec.force = spec.is_refresh() && dice.percent(60);
-  spec.revoke = spec.is_refresh() && dice.percent(has_deployment ? 65 : 40);
-  if (spec.is_refresh() && has_deployment && dice.percent(85)) spec.restart = {own_deployment};
-  // With --revoke it would be the user's word that another Secret's pods may be cut off.
-  spec.adopt = scenario.stranger && !spec.revoke && dice.percent(15);
+  if (spec.is_refresh()) choose_refresh_flags(role, scenario, model, dice);
+  spec.adopt = scenario.stranger && dice.percent(15);
+  if (scenario.crossed_key_names && dice.percent(40)) cross_key_names(role.key_names, dice);
   if (scenario.wrong_flags && installation == Installation::home && dice.percent(40))
     make_mistake(role, dice);
   // The values of the original, with only the namespace changed.
   if (installation == Installation::staging && dice.percent(20)) role.named.insert(shared);
+  if (spec.is_refresh() && spec.secret && dice.percent(20)) give_secret_alone(role);
   role.broken_issuer = scenario.outages && dice.percent(25);
   role.forbidden_target = scenario.outages && dice.percent(25);
-  role.uninstall = scenario.deleted_targets && installation != Installation::laptop && dice.percent(8);
+  role.uninstall = scenario.deleted_targets && spec.secret && dice.percent(8);
   return role;
 }
 
 std::string command_line(const Role& role) {
   const rotation::Spec& spec = role.spec;
-  std::string line = role.uninstall ? "uninstall" : spec.is_refresh() ? "refresh" : "run";
+  std::string line = role.mounts         ? "mount"
+                     : role.uninstall    ? "uninstall"
+                     : spec.is_refresh() ? "refresh"
+                                         : "run";
   const auto add = [&](const std::string& flag, const std::string& value) {
     if (!value.empty()) line += fmt::format(" --{} {}", flag, value);
   };
@@ -169,6 +235,11 @@ std::string command_line(const Role& role) {
   add("host", join(spec.certificate.names, ","));
   for (const rotation::TargetId& id : role.named)
     add(std::string(rotation::target_kind(id.kind).flag), id.name);
+  add("selector", spec.targets.selector);
+  add("issuer", std::array{"", "ca", "external", "cert-manager"}.at(spec.issuer.index()));
+  add("request-id", spec.request_id);
+  add("touch-pods", spec.touch_pods);
+  add("forget", join(spec.forget.services));
   add("validity", spec.certificate.validity ? format_duration(*spec.certificate.validity) : "");
   add("key-type", spec.certificate.key_type);
   add("cert-name", role.key_names.certificate);
@@ -176,6 +247,7 @@ std::string command_line(const Role& role) {
   add("ca-name", role.key_names.ca_bundle);
   if (spec.force) line += " --force";
   if (spec.revoke) line += " --revoke";
+  if (spec.cut_off_pods) line += " --cut-off-pods";
   if (spec.restarts()) line += " --restart";
   if (spec.adopt) line += " --adopt";
   return line;

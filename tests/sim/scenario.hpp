@@ -17,6 +17,8 @@ struct Scenario {
   int faults;
   /// It begins with a working webhook.
   bool installed;
+  /// Of the home installation. The neighbour shares a CA of the company's.
+  rotation::IssuerSpec issuer;
   bool neighbour;
   /// The neighbour may take over a Service.
   bool moving_service;
@@ -25,6 +27,8 @@ struct Scenario {
   bool laptop;
   bool backups;
   bool deployments;
+  /// Their pods mount the Secret, and have no initContainer.
+  bool mounted;
   /// The Secret is someone else's, at first or later.
   bool stranger;
   bool wrong_flags;
@@ -32,18 +36,22 @@ struct Scenario {
   bool varied_flags;
   /// So do the names of the Secret's keys.
   bool varied_key_names;
+  /// A flag may name the key of another part.
+  bool crossed_key_names;
   /// By an outsider or by `uninstall`.
   bool deleted_targets;
   /// Of the issuer, or of the right to read a target.
   bool outages;
 
+  bool we_issue() const;
+  bool has_company_ca() const { return !std::holds_alternative<rotation::SelfSignedIssuer>(issuer); }
   std::vector<Installation> installations() const;
   /// Whether something in this scenario is a good reason to exit 1 with `error`.
-  bool explains(const std::string& error) const;
+  bool explains(const Error& error) const;
 };
 
 /// `run`, with all the installation's Services and targets.
-Role right_role(Installation installation, const Model& model);
+Role right_role(Installation installation, const Scenario& scenario, const Model& model);
 
 /// A pod's `run`, from one of several releases whose flags differ.
 Role random_pod(Installation installation, const Scenario& scenario, const Model& model, Dice& dice);

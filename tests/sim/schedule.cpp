@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/execute.hpp"
 #include "sim/outsider.hpp"
 #include "sim/scheduler.hpp"
 
@@ -12,32 +13,38 @@ class Schedule {
  public:
   Schedule(std::uint64_t seed, Mutation mutation) : sim_{Dice(seed), mutation} {}
 
-  std::string play() {
+  Result play() {
     set_up();
     play_with_faults();
     // Away from midnight, when the model's certificates expire.
     model_.leapt += 1h;
-    model_.deployments.clear();
-    for (rotation::Target& target : model_.targets) target.presence = rotation::Presence::present;
+    follow_the_remedies();
     check_recovery();
     if (scenario_.outages) check_repair();
-    return judge_.violation();
+    return {judge_.violation(), judge_.limits_met()};
   }
 
  private:
   void set_up() {
     model_.encodes_secrets = scenario_.varied_key_names;
+    model_.pods_are_reachable = dice_.percent(50);
+    model_.servers_reload = dice_.percent(70);
+    if (!scenario_.we_issue() && (scenario_.installed || dice_.percent(70))) renew_outside(sim_, home_secret);
     for (const Installation installation : scenario_.installations()) {
-      const Role role = right_role(installation, model_);
-      if (scenario_.deployments && installation != Installation::laptop) {
-        model_.deployments[installation] = {.pod_template = {.role = role}, .replicas = 1 + dice_.below(2)};
-      } else if (scenario_.installed) {
+      Role role = right_role(installation, scenario_, model_);
+      const bool has_deployment = scenario_.deployments && installation != Installation::laptop;
+      if (scenario_.installed && (!has_deployment || scenario_.mounted)) {
+        role.spec.mode = has_deployment ? rotation::Mode::refresh : rotation::Mode::run;
         scheduler_.launch(role);
       }
+      if (!has_deployment) continue;
+      role.spec.mode = rotation::Mode::run;
+      role.mounts = scenario_.mounted;
+      model_.deployments[installation] = {.pod_template = {.role = role}, .replicas = 1 + dice_.below(2)};
     }
     if (scenario_.installed) run_to_the_end();
-    if (scenario_.installed && scenario_.backups && dice_.percent(20)) roll_back_a_renewal();
-    if (scenario_.installed && scenario_.deleted_targets && dice_.percent(10)) recreate_a_dropped_target();
+    if (scenario_.installed && scenario_.backups && scenario_.deployments && dice_.percent(40))
+      undo_a_revocation();
     if (scenario_.copies) outsider_.copy_secret();
     if (scenario_.moving_service && scenario_.installed && dice_.percent(50)) outsider_.move_service();
     if (scenario_.stranger && dice_.percent(70)) outsider_.plant_strangers_secret();
@@ -47,36 +54,37 @@ class Schedule {
       deployment.pod_template.role.faults = scenario_.faults;
   }
 
-  Role home_refresh(bool force, bool revoke) const {
-    Role role = right_role(Installation::home, model_);
+  // This takes too many steps for chance to find it often.
+  void undo_a_revocation() {
+    if (scenario_.has_company_ca()) outsider_.replace_company_ca();
+    Role role = right_role(Installation::home, scenario_, model_);
     role.spec.mode = rotation::Mode::refresh;
-    role.spec.force = force;
-    role.spec.revoke = revoke;
-    if (revoke && scenario_.deployments) role.spec.restart = {own_deployment};
-    return role;
+    role.spec.force = scenario_.we_issue();
+    role.spec.revoke = true;
+    role.spec.restart = {own_deployment};
+    run_alone(role);
+    outsider_.restore();
   }
 
-  // This opening and the next take too many steps for chance to find them.
-  void roll_back_a_renewal() {
-    run_alone(home_refresh(true, true));
-    run_alone(home_refresh(true, false));
-    if (scenario_.deployments) outsider_.evict_pod();
-    run_to_the_end();
-    outsider_.restore_secret();
-    run_alone(home_refresh(false, dice_.percent(50)), true);
-  }
-
-  void recreate_a_dropped_target() {
-    Role renewal = home_refresh(true, false);
-    renewal.named.erase(second);
-    Role dropper = renewal;
-    dropper.dies_after_slow_write = true;
-    outsider_.toggle_target();
-    scheduler_.launch(dropper);
-    while (scheduler_.next_due().value_or(Duration::max()) < model_.elapsed + 1s) scheduler_.step();
-    outsider_.toggle_target();
-    run_alone(right_role(Installation::home, model_), true);
-    run_alone(renewal);
+  /// What the refusals ask for: no old pod is left, and no revoked CA still signs.
+  void follow_the_remedies() {
+    model_.deployments.clear();
+    model_.pods.clear();
+    model_.follows_pods = false;
+    for (rotation::Target& target : model_.targets) model_.create(target);
+    if (!scenario_.has_company_ca()) return;
+    outsider_.replace_company_ca();
+    // The new CA signs no name that only a record has.
+    for (const Installation installation : scenario_.installations()) {
+      Role role = right_role(installation, scenario_, model_);
+      if (!std::holds_alternative<rotation::CaIssuer>(role.spec.issuer)) continue;
+      role.spec.mode = rotation::Mode::refresh;
+      role.spec.adopt = scenario_.stranger;
+      for (const std::string& host : {hook, extra, two}) {
+        if (!model_.leads_to(host, installation)) role.spec.forget.hosts.push_back(host);
+      }
+      run_alone(role);
+    }
   }
 
   void play_with_faults() {
@@ -85,7 +93,7 @@ class Schedule {
     for (int count = 3 + dice_.below(5); count > 0; --count)
       starts.insert(model_.elapsed + Duration(dice_.below(span)));
     for (;;) {
-      if (scenario_.backups) outsider_.take_backups();
+      if (scenario_.backups) outsider_.take_backup();
       scheduler_.reconcile();
       const auto due = scheduler_.next_due();
       if (!starts.empty() && (!due || *starts.begin() <= *due)) {
@@ -95,17 +103,18 @@ class Schedule {
         continue;
       }
       if (!due) return;
-      const std::string error = scheduler_.step();
-      if (!error.empty() && !scenario_.explains(error)) judge_.fail("a run failed: " + error);
+      const auto error = scheduler_.step();
+      if (error && !scenario_.explains(*error)) judge_.fail(fmt::format("a run failed: {}", error->what()));
       if (model_.elapsed < 3min && dice_.percent(scenario_.faults)) outsider_.interfere();
     }
   }
 
   void run_to_the_end(bool may_fail = false) {
     for (scheduler_.reconcile(); scheduler_.next_due(); scheduler_.reconcile()) {
-      if (scenario_.backups) outsider_.take_backups();
-      const std::string error = scheduler_.step();
-      if (!error.empty() && !may_fail) judge_.fail("a run failed with no fault: " + error);
+      if (scenario_.backups) outsider_.take_backup();
+      const auto error = scheduler_.step();
+      if (error && !may_fail && error->reason() != reason::interrupted)
+        judge_.fail(fmt::format("a run failed with no fault: {}", error->what()));
     }
   }
 
@@ -133,11 +142,11 @@ class Schedule {
   std::vector<Role> final_roles() {
     std::vector<Role> roles;
     for (const Installation installation : scenario_.installations()) {
-      Role& role = roles.emplace_back(right_role(installation, model_));
+      Role& role = roles.emplace_back(right_role(installation, scenario_, model_));
       role.spec.mode = dice_.percent(50) ? rotation::Mode::refresh : rotation::Mode::run;
       role.spec.adopt = scenario_.stranger;
     }
-    if (!scenario_.varied_flags && !scenario_.varied_key_names) return roles;
+    if ((!scenario_.varied_flags && !scenario_.varied_key_names) || scenario_.crossed_key_names) return roles;
     roles.front().spec.mode = rotation::Mode::run;
     for (int count = 0; count < 2; ++count)
       roles.emplace_back(random_pod(Installation::home, scenario_, model_, dice_)).faults = 0;
@@ -149,16 +158,12 @@ class Schedule {
     for (const Role& role : roles) {
       run_alone(role);
       const rotation::SecretState& stored = stored_by(role);
-      if (!stored.next.empty() || stored.revoking) judge_.fail("one run did not converge");
+      if (!stored.next.empty()) judge_.fail("one run did not converge");
       if (!is_trusted(role)) judge_.fail("one run did not bring trust to every target");
     }
-    // Different commands may need one more round, for each of two reasons. The one change of key type may
-    // bring a short lifetime, which another pod then renews. And a Service's old owner learns of the move
-    // only from the new owner's CA, where a wrong --secret that has published looks like such a move.
-    for (const bool again :
-         {scenario_.varied_flags, scenario_.moving_service || judge_.has_contested_host()}) {
-      if (!again) continue;
-      for (const Role& role : roles) run_alone(role);
+    // The one change of key type may bring a short lifetime, which a pod with other flags then renews.
+    for (const Role& role : roles) {
+      if (scenario_.varied_flags) run_alone(role);
     }
     const int writes = model_.writes;
     for (const Role& role : roles) run_alone(role);
@@ -166,7 +171,7 @@ class Schedule {
   }
 
   void check_repair() {
-    Role role = right_role(Installation::home, model_);
+    Role role = right_role(Installation::home, scenario_, model_);
     role.spec.mode = dice_.percent(50) ? rotation::Mode::refresh : rotation::Mode::run;
     (dice_.percent(50) ? role.broken_issuer : role.forbidden_target) = true;
     outsider_.reset_bundles(model_.target(dice_.one_of(role.named)));
@@ -185,6 +190,6 @@ class Schedule {
 
 }  // namespace
 
-std::string play(std::uint64_t seed, Mutation mutation) { return Schedule(seed, mutation).play(); }
+Result play(std::uint64_t seed, Mutation mutation) { return Schedule(seed, mutation).play(); }
 
 }  // namespace webhook_init::sim

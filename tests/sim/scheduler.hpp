@@ -19,13 +19,13 @@ class Scheduler {
   /// When the next process can go on. Nothing if all have ended.
   std::optional<Duration> next_due() const;
   /// Lets that process go on, and gives its error if that ends it.
-  std::string step();
+  std::optional<Error> step();
 
  private:
   void create_pod(const PodTemplate& pod_template, std::optional<Installation> owner);
   void start(const Role& role, int pod, Duration delay);
   void reconcile(Installation installation, const Deployment& deployment);
-  void end_init_container(Pod& pod, const std::string& error);
+  void end_init_container(Pod& pod, bool succeeded);
 
   Simulation& sim_;
   Model& model_;

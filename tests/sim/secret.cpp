@@ -1,7 +1,7 @@
 #include "sim/secret.hpp"
 
-#include "rotation/annotations.hpp"
-#include "rotation/ownership.hpp"
+#include "kube/secret_data.hpp"
+#include "rotation/object_ownership.hpp"
 #include "sim/certificate_pool.hpp"
 
 namespace webhook_init::sim {
@@ -17,6 +17,13 @@ void merge(json::object& object, const json::object& patch) {
       object[key] = value;
     }
   }
+}
+
+/// Empty for a key that holds nothing.
+std::string_view purpose_of(const std::string& content) {
+  if (contains(content, "PRIVATE KEY")) return "the private key";
+  const pki::Bundle certificates = pki::parse_chain(content);
+  return certificates.empty() ? "" : certificates.front().may_sign() ? "the CAs" : "the certificate";
 }
 
 }  // namespace
@@ -49,18 +56,19 @@ Secret overwritten(Secret secret, const rotation::SecretState& stored) {
   return secret;
 }
 
-std::vector<std::string> unlike_keys(const Secret& secret) {
-  if (!secret.object) return {};
-  const StringMap data = string_map_at(*secret.object, "/data");
-  std::vector<std::string> unlike;
-  for (const auto part :
-       {&rotation::KeyNames::certificate, &rotation::KeyNames::key, &rotation::KeyNames::ca_bundle}) {
-    const std::string standard = value_at(data, rotation::standard_key_names.*part);
-    const std::string other = value_at(data, other_key_names.*part);
-    if (!standard.empty() && data.contains(other_key_names.*part) && standard != other)
-      unlike.push_back(other_key_names.*part);
+std::string fault_in_keys(const Secret& before, const Secret& after) {
+  if (!after.object) return {};
+  const StringMap earlier = before.object ? kube::secret_data(*before.object) : StringMap();
+  std::map<std::string_view, std::string> contents;
+  for (const auto& [key, content] : kube::secret_data(*after.object)) {
+    const std::string_view purpose = purpose_of(content);
+    const std::string_view was = purpose_of(value_at(earlier, key));
+    if (key.starts_with("next.") || purpose.empty()) continue;
+    if (!was.empty() && was != purpose) return fmt::format("{} held {}, and now holds {}", key, was, purpose);
+    if (contents.emplace(purpose, content).first->second != content)
+      return "the Secret's keys differ: " + key;
   }
-  return unlike;
+  return before.stored.current.key && !after.stored.current.key ? "the Secret lost its private key" : "";
 }
 
 }  // namespace webhook_init::sim

@@ -16,8 +16,15 @@ struct Secret {
   std::shared_ptr<const json::value> object;
   /// It has the mark of what `uninstall` may delete.
   bool managed = false;
-  /// Known only to the judge: its key is someone else's.
+
+  // Known only to the judge, and restored with the rest.
+  /// Its key is someone else's.
   bool is_strangers = false;
+  /// What runs with this Secret have named.
+  std::set<std::string> hosts;
+  rotation::TargetIds targets;
+  /// We issued its newest certificate, and no `refresh` has given --validity since.
+  bool keeps_lifetime = false;
 };
 
 /// What a run with these names for the Secret's keys reads. `secret` is absent, or has its `object`.
@@ -29,8 +36,9 @@ Secret patched(Secret secret, const json::object& patch);
 /// `secret` after a write of `stored`, with no format in between.
 Secret overwritten(Secret secret, const rotation::SecretState& stored);
 
-/// The keys of the Secret under which pods would mount something other than what its namesake holds.
-std::vector<std::string> unlike_keys(const Secret& secret);
+/// What a write did wrong to the Secret's keys: each must keep its purpose, and those of one purpose be
+/// alike.
+std::string fault_in_keys(const Secret& before, const Secret& after);
 
 /// The names that some runs give in place of the standard ones.
 inline const rotation::KeyNames other_key_names{"server.crt", "server.key", "ca.pem"};

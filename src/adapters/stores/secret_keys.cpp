@@ -205,7 +205,10 @@ Placement placement_of(const StringMap& data, const rotation::KeyNames& named, c
   }
   // Half of a usual pair must never change without the other.
   for (const rotation::KeyNames& key_names : known_key_names) {
-    if (!data.contains(key_names.certificate) || !data.contains(key_names.key)) continue;
+    const bool is_pair = data.contains(key_names.certificate) && data.contains(key_names.key) &&
+                         !placement.ca_bundle.all.contains(key_names.certificate) &&
+                         !placement.ca_bundle.all.contains(key_names.key);
+    if (!is_pair) continue;
     if (placement.key.all.contains(key_names.key)) placement.certificate.all.insert(key_names.certificate);
     if (placement.certificate.all.contains(key_names.certificate)) placement.key.all.insert(key_names.key);
   }

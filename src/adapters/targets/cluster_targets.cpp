@@ -104,10 +104,11 @@ void Targets::read_by_list(rotation::Target& target) {
 }
 
 std::vector<rotation::Target> Targets::list(const std::string& selector) {
-  // A CRD can take megabytes.
-  const StringMap query{{"labelSelector", selector}, {"limit", "5"}};
   std::vector<rotation::Target> found;
   for (const rotation::TargetKind& row : rotation::target_kinds) {
+    // A CRD or a configuration can take megabytes.
+    const StringMap query{{"labelSelector", selector},
+                          {"limit", row.kind == rotation::Kind::apiservice ? "100" : "5"}};
     const auto on_item = [&](const json::value& item) {
       rotation::Target target{.id = {row.kind, string_at(item, "/metadata/name")},
                               .origin = rotation::Origin::known};

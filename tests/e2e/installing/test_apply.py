@@ -102,7 +102,9 @@ def test_what_left_the_file_goes_and_what_others_added_stays(release, sandbox, t
     release.run("--apply", tmp_path / "webhooks.yaml")
     assert release.writes == []
 
-    apply(release, manifests.webhook(release, "a"))
+    plain = manifests.webhook(release, "a")
+    del plain["objectSelector"]
+    apply(release, plain)
 
     (entry,) = applied(release)["webhooks"]
     assert entry["namespaceSelector"]["matchExpressions"] == [AKS_TERM]
