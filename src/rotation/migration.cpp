@@ -45,7 +45,7 @@ Record record_of(const State& state, const Spec& spec) {
   const SecretState& stored = state.stored;
   Record record = stored.record;
   if (!record.secret.empty() && record.secret != spec.secret_id() && !has_first_name(record.names, spec) &&
-      (is_inherited(stored.current, state, spec) || is_inherited(stored.next, state, spec))) {
+      stored.provenance.issued_for != spec.secret_id()) {
     record = {};
   }
   record.secret = spec.secret_id();

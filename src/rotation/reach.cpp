@@ -14,11 +14,24 @@ bool holds_our_ca(const ClientConfig& config, const Spec& spec) {
 bool is_writable(const Target& target, const ClientConfig& config, const Spec& spec) {
   if (is_requested(config.host, spec)) return true;
   if (service_of(config.host)) return is_local_service(config.host, spec);
-  return target.origin == Origin::named || holds_our_ca(config, spec);
+  return (spec.scope == Scope::secret && target.origin == Origin::named) || holds_our_ca(config, spec);
 }
 
 bool trusts_our_secret(const Target& target, const ClientConfig& config, const Spec& spec) {
   return holds_our_ca(config, spec) && is_writable(target, config, spec);
+}
+
+/// It trusts a CA of ours that the Secret knows nothing of, so the Secret was lost or restored since we wrote
+/// it.
+bool outlived_the_record(const Target& target, const ClientConfig& config, const State& state,
+                         const Spec& spec) {
+  const auto is_unknown = [&](const pki::Certificate& ca) {
+    return is_our_ca(ca, spec) && !pki::contains(state.stored.ca_bundle, ca) &&
+           ca.validity().end >= state.now && !state.revocations.lists(ca, config.host) &&
+           !state.stored.record.lost_cas.contains(short_fingerprint(ca));
+  };
+  return spec.storage() == Storage::secret && std::ranges::any_of(config.bundle, is_unknown) &&
+         is_writable(target, config, spec) && !is_forgotten(target, state, spec);
 }
 
 bool is_forgotten_name(const std::string& name, const Spec& spec) {
@@ -66,11 +79,9 @@ pki::Names served_names(const State& state, const Spec& spec) {
   if (spec.scope == Scope::secret ||
       (spec.storage() == Storage::secret && secret_ownership(state, spec).ownership == Ownership::ours))
     more = state.stored.record.names;
-  if (is_lost(state, spec)) {
-    for (const Target& target : state.targets) {
-      for (const ClientConfig& config : target.client_configs) {
-        if (trusts_our_secret(target, config, spec)) pki::add_names(more, {config.host});
-      }
+  for (const Target& target : state.targets) {
+    for (const ClientConfig& config : target.client_configs) {
+      if (outlived_the_record(target, config, state, spec)) pki::add_names(more, {config.host});
     }
   }
   std::erase_if(more, [&](const std::string& name) { return name.empty() || is_forgotten_name(name, spec); });
@@ -126,16 +137,25 @@ TargetIds unread(const State& state) {
 TargetIds discovered(const std::vector<Target>& listed, const State& state, const Spec& spec,
                      bool all_callers) {
   const pki::Names names = served_names(state, spec);
+  const ClientConfigRefs ours = our_client_configs(state, spec);
   pki::Bundle in_use = state.stored.ca_bundle;
-  for (const ClientConfigRef& ref : our_client_configs(state, spec))
-    in_use = pki::merged(std::move(in_use), ref.config->bundle);
+  for (const ClientConfigRef& ref : ours) in_use = pki::merged(std::move(in_use), ref.config->bundle);
+  const auto may_depend = [&](const ClientConfig& config) {
+    if (pki::without(config.bundle, in_use).size() < config.bundle.size()) return true;
+    // A lost Secret's CAs are unknown. Another port of the Service may lead to another server.
+    const auto at = [&](bool same_port) {
+      return std::ranges::any_of(ours, [&](const ClientConfigRef& ref) {
+        return ref.config->host == config.host && (ref.config->port == config.port) == same_port;
+      });
+    };
+    return is_lost(state, spec) && !config.bundle.empty() && (at(true) || !at(false));
+  };
   TargetIds ids;
   for (const Target& target : listed) {
     for (const ClientConfig& config : target.client_configs) {
-      const bool shares_a_ca = pki::without(config.bundle, in_use).size() < config.bundle.size();
-      if (pki::has_name(names, config.host)
-              ? all_callers || shares_a_ca || holds_our_ca(config, spec)
-              : (all_callers || is_lost(state, spec)) && trusts_our_secret(target, config, spec))
+      if ((pki::has_name(names, config.host) && (all_callers || may_depend(config))) ||
+          outlived_the_record(target, config, state, spec) ||
+          (all_callers && trusts_our_secret(target, config, spec)))
         ids.insert(target.id);
     }
   }

@@ -40,7 +40,8 @@ bool is_lost(const State& state, const Spec& spec);
 
 bool is_forgotten(const Target& target, const State& state, const Spec& spec);
 
-/// The requested names and the recorded ones. For a lost Secret, also those whose targets trust a CA of it.
+/// The requested names and the recorded ones. After a loss or a restore, also those whose caBundles show a
+/// later CA that names this Secret.
 pki::Names served_names(const State& state, const Spec& spec);
 
 /// The clientConfigs that call one of those, in order.

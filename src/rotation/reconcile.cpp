@@ -296,7 +296,11 @@ class Run {
 
   void take(Save step) {
     const ScopedTimeout limit = limit_optional_work();
-    if (const auto write_error = ports_.store.write(step.stored)) return recover(*write_error);
+    if (const auto write_error = ports_.store.write(step.stored)) {
+      if (!step.is_early) return recover(*write_error);
+      ++progress_.early_saves;
+      return read_all();
+    }
     for (const std::string& line : step.summary)
       log::info(std::exchange(step.reason, {}), "{}: {}", spec_.store_name(), line);
     if (step.stored.current.fingerprint() != state_.stored.current.fingerprint()) {

@@ -52,6 +52,8 @@ struct Record {
 
   /// What a later release has added, which every write keeps.
   json::object unknown_fields;
+
+  bool operator==(const Record&) const = default;
 };
 
 /// Short enough for hundreds to fit into an annotation.

@@ -21,8 +21,10 @@ class Removal {
         ours_(our_client_configs(state, spec)),
         trusting_(trusting_client_configs(state, spec)),
         writes_secret_(spec.we_issue() && !why_unwritable(state, spec)),
+        revoked_in_store_(revoked_in_store(state, spec)),
         recorded_(recorded_cas_to_go()),
-        lost_(spec.restarts() ? pki::without(lost_cas(state, spec), recorded_) : pki::Bundle()) {}
+        lost_(spec.restarts() || !spec.touch_pods.empty() ? pki::without(lost_cas(state, spec), recorded_)
+                                                          : pki::Bundle()) {}
 
   std::optional<Step> next() {
     if (spec_.cut_off_pods) {
@@ -33,10 +35,7 @@ class Removal {
     if (needs_proof || !lost_.empty() || may_have_other_users()) {
       if (auto step = read_pods(PodDetail::services, state_, spec_)) return step;
     }
-    // Nobody asked for these to go, so they wait for a run that can prove it.
-    if (!lost_.empty() &&
-        (!has_workload() || why_no_proof(dependent_pods(lost_, state_, spec_), state_, spec_)))
-      lost_.clear();
+    if (!lost_.empty() && !can_prove_lost()) lost_.clear();
     const bool for_proof = needs_proof || !lost_.empty();
     if (auto step = restart_step(state_, spec_, progress_, for_proof)) return step;
     if (for_proof) {
@@ -54,7 +53,7 @@ class Removal {
   pki::Bundle recorded_cas_to_go() const {
     pki::Bundle cas = spec_.revoke ? older_cas(state_, spec_) : pki::Bundle();
     std::erase_if(cas, [&](const pki::Certificate& ca) { return !is_to_be_revoked(ca, state_, spec_); });
-    for (const pki::Certificate& ca : revoked_in_store(state_, spec_)) {
+    for (const pki::Certificate& ca : revoked_in_store_) {
       const auto holds = [&](const ClientConfigRef& ref) {
         return pki::contains(revoked_in(ref, state_), ca);
       };
@@ -74,6 +73,24 @@ class Removal {
     return std::ranges::any_of(workloads_to_restart(state_, spec_), [&](const WorkloadState* workload) {
       return uses_our_secret(workload->pod_template, spec_);
     });
+  }
+
+  /// Nobody asked for these to go, so they stay unless this run can get proof with no help and no wait for a
+  /// reload.
+  bool can_prove_lost() const {
+    const PodRefs dependent = dependent_pods(lost_, state_, spec_);
+    const auto is_user = [&](const PodState& pod) { return uses_our_secret(pod, spec_); };
+    const bool may_try = spec_.restarts()
+                             ? has_workload()
+                             : dependent.empty() && std::ranges::any_of(state_.pods->pods, is_user);
+    return may_try && !why_no_proof(dependent, state_, spec_);
+  }
+
+  /// A revoked CA that the Secret does not hold for us had its proof when it was listed.
+  bool must_stay(const pki::Certificate& ca, const ClientConfigRef& ref, const pki::Bundle& proven) const {
+    const bool is_ours = std::ranges::count(ours_, ref.config, &ClientConfigRef::config) > 0;
+    return (is_ours && is_needed(ca, state_)) ||
+           (pki::contains(revoked_in_store_, ca) && !pki::contains(proven, ca));
   }
 
   /// Another Secret's pod may have started between our proof and our entry in the list, and not have seen it.
@@ -103,9 +120,9 @@ class Removal {
     if (auto step = remove_from_bundles(pki::merged(recorded_, lost_))) return step;
     for (const ClientConfigRef& ref : trusting_) {
       for (const pki::Certificate& ca : revoked_in(ref, state_)) {
-        if (is_needed(ca, state_)) throw revoked_issuer(ca, spec_);
         if (!ref.writable) throw out_of_reach(ref, spec_);
-        return await(other_users_of(ca, ref));
+        if (const PodRefs users = other_users_of(ca, ref); !users.empty()) return await(users);
+        throw revoked_issuer(ca, spec_);
       }
     }
     return {};
@@ -159,7 +176,6 @@ class Removal {
     return save;
   }
 
-  /// A revoked CA that the Secret does not hold had its proof when it was listed.
   std::optional<Step> remove_from_bundles(const pki::Bundle& proven) const {
     Removals removals;
     InjectCaBundle step;
@@ -167,8 +183,7 @@ class Removal {
     for (const ClientConfigRef& ref : trusting_) {
       pki::Bundle cas = revoked_in(ref, state_);
       std::erase_if(cas, [&](const pki::Certificate& ca) {
-        return is_needed(ca, state_) || !other_users_of(ca, ref).empty() ||
-               (pki::contains(state_.stored.ca_bundle, ca) && !pki::contains(proven, ca));
+        return must_stay(ca, ref, proven) || !other_users_of(ca, ref).empty();
       });
       if (ref.writable) step.revoked = pki::merged(std::move(step.revoked), cas);
       for (const pki::Certificate& ca : pki::without(lost_, state_.stored.ca_bundle)) {
@@ -188,6 +203,7 @@ class Removal {
   ClientConfigRefs ours_;
   ClientConfigRefs trusting_;
   bool writes_secret_;
+  pki::Bundle revoked_in_store_;
   pki::Bundle recorded_;
   pki::Bundle lost_;
 };

@@ -209,9 +209,10 @@ pki::Names names_to_issue(const State& state, const Spec& spec, bool drops_names
   pki::Names names = permitted_names(drops_names ? spec.certificate.names : served_names(state, spec),
                                      state.issuer.path, spec);
   pki::add_names(names, called);
-  // Whoever can edit the record must not get the user's CA to sign a name of their choice.
+  // Whoever can edit the record must not get the user's CA to sign a name of their choice, nor by storing
+  // somebody else's public certificate.
   const auto is_signed = [&](const pki::ParsedKeyPair& pair, const std::string& name) {
-    return pair.chain && pki::has_name(pair.chain->leaf().names(), name) &&
+    return pair.key && pair.chain->leaf().covers(name) &&
            pair.chain->leaf().is_signed_by(state.issuer.path.front());
   };
   std::erase_if(names, [&](const std::string& name) {

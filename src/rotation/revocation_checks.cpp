@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pki/issue.hpp"
 #include "rotation/annotations.hpp"
 #include "rotation/preflight.hpp"
 #include "rotation/requests.hpp"
@@ -11,30 +12,48 @@
 namespace webhook_init::rotation {
 namespace {
 
-/// With a mistyped --secret, the command would succeed, and would leave the leaked key trusted.
+/// With a mistyped or forgotten --secret, the command would succeed, and would leave the leaked key trusted.
 void reject_unused_secret(const ClientConfigRefs& ours, const State& state, const Spec& spec) {
-  const pki::Bundle others = unrecorded_cas(ours, state, spec);
+  pki::Bundle trusted;
+  for (const ClientConfigRef& ref : ours)
+    trusted = pki::merged(std::move(trusted), pki::unexpired(ref.config->bundle, state.now));
   const auto is_recorded = [&](const pki::Certificate& ca) {
     return is_our_ca(ca, spec) || pki::contains(state.stored.ca_bundle, ca);
   };
-  const auto trusts_us = [&](const ClientConfigRef& ref) {
-    return std::ranges::any_of(ref.config->bundle, is_recorded);
+  const auto other_secret = [&](const PodState& pod) {
+    const auto ca = std::ranges::find_if(trusted, [&](const pki::Certificate& each) {
+      return !is_our_ca(each, spec) && pod.secrets.contains(each.secret());
+    });
+    return ca == trusted.end() ? std::string() : ca->secret();
   };
-  if (others.empty() || !spec.we_issue() || std::ranges::any_of(ours, trusts_us)) return;
-  const auto workloads = workloads_to_restart(state, spec);
-  for (const pki::Certificate& ca : others) {
-    const auto uses_it = [&](const WorkloadState* each) {
-      return each->pod_template.secrets.contains(ca.secret());
-    };
-    const auto user = std::ranges::find_if(workloads, uses_it);
-    if (!workloads.empty() && user == workloads.end()) continue;
-    throw Error(
-        reason::proof_missing, "the targets trust {}, and no CA of {}{}, so nothing is revoked",
-        ca.secret().empty() ? '"' + ca.subject() + '"' : "the CA of Secret " + ca.secret(), spec.store_name(),
-        workloads.empty() ? "" : fmt::format(", and {} also uses the former", describe((*user)->id, spec.ns)))
+  const auto refuse = [&](const std::string& evidence) {
+    throw Error(reason::proof_missing, "nothing is revoked, as {} may not be this webhook's: {}",
+                spec.store_name(), evidence)
         .with_remedy(
             "Check --secret. If the webhook has moved to this Secret, take the old one out of its pod "
             "template, and prove the move with --restart KIND/NAME");
+  };
+  const bool is_trusted = trusted.empty() || !spec.we_issue() || std::ranges::any_of(trusted, is_recorded);
+  const auto workloads = workloads_to_restart(state, spec);
+  for (const WorkloadState* workload : workloads) {
+    if (const std::string other = other_secret(workload->pod_template); !is_trusted && !other.empty())
+      refuse(fmt::format("{} also uses Secret {}, and the targets trust only that",
+                         describe(workload->id, spec.ns), other));
+  }
+  if (!workloads.empty()) return;
+  if (!is_trusted) {
+    const pki::Certificate& ca = trusted.back();
+    refuse(fmt::format("the targets trust {}, and no CA of it",
+                       ca.secret().empty() ? '"' + ca.subject() + '"' : "Secret " + ca.secret()));
+  }
+  const auto serves_us = [&](const PodState& pod) {
+    return uses_our_secret(pod, spec) ||
+           (pod.presented && pod.presented->trusted_until(state.stored.ca_bundle, state.now));
+  };
+  if (std::ranges::any_of(state.pods->pods, serves_us)) return;
+  for (const PodState& pod : state.pods->pods) {
+    if (!other_secret(pod).empty() || (pod.presented && is_behind(pod, hosts_of(ours), spec)))
+      refuse(fmt::format("no pod uses it, and {} has its certificate from elsewhere", pod.name));
   }
 }
 
@@ -94,18 +113,30 @@ std::optional<Step> check_proof(const State& state, const Spec& spec, bool renew
   return {};
 }
 
-void check_outside_revocation(const State& state, const Spec& spec, const Progress& progress) {
-  // An outside issuer's Secret does not show which CAs it held before, so any of these may be the leaked
-  // key's.
-  if (const pki::Bundle left = unrecorded_cas(our_client_configs(state, spec), state, spec); !left.empty()) {
-    throw Error(reason::proof_missing, "\"{}\" is still trusted, as nothing proves that no pod depends on it",
-                left.front().subject())
+/// Neither an outside issuer's Secret nor the first release's CAs show which CAs a Secret has had.
+void check_unrecorded_are_gone(const State& state, const Spec& spec) {
+  for (const pki::Certificate& ca : unrecorded_cas(our_client_configs(state, spec), state, spec)) {
+    const bool may_be_ours =
+        spec.secret && ca.is_from_webhook_init() && ca.secret().empty() && !ca.is_for_directory();
+    if (spec.we_issue() && !may_be_ours) continue;
+    throw Error(reason::proof_missing,
+                "\"{}\" may have signed the leaked key, and is still trusted, as nothing proves that no pod "
+                "depends on it",
+                ca.subject())
         .with_remedy(
-            "Give --restart with the workload of every pod behind the Service, or in an emergency "
-            "--cut-off-pods");
+            "Give --restart with the workload of every pod behind the Service, or in an emergency --service "
+            "and --cut-off-pods");
   }
+}
+
+/// Under a lasting CA, a revocation that has found no CA to remove has revoked nothing. A retry is no such
+/// case.
+void check_a_ca_has_gone(const State& state, const Spec& spec, const Progress& progress) {
+  const Time renewed_at = spec.we_issue()
+                              ? state.stored.current.chain->leaf().validity().start + pki::backdating
+                              : state.stored.changed_at;
   const auto is_done = [&](const RevokedCa& entry) {
-    return entry.secret == spec.secret_id() && entry.revoked_at >= state.stored.changed_at;
+    return entry.secret == spec.secret_id() && entry.revoked_at >= renewed_at;
   };
   if (!progress.revoked.empty() || std::ranges::any_of(state.revocations.entries, is_done)) return;
   throw Error(
@@ -113,9 +144,7 @@ void check_outside_revocation(const State& state, const Spec& spec, const Progre
       "nothing was revoked: the targets trust no CA but those in {}, so every certificate that those have "
       "signed still verifies",
       spec.store_name())
-      .with_remedy(
-          "Renew the certificate at its issuer under a new CA, leave only that CA in the Secret, and run "
-          "this again");
+      .with_remedy("Give the issuer a new CA, renew the certificate, and run this again");
 }
 
 }  // namespace
@@ -123,6 +152,16 @@ void check_outside_revocation(const State& state, const Spec& spec, const Progre
 std::optional<Error> why_no_proof(const PodRefs& pods, const State& state, const Spec& spec, bool renews) {
   for (const auto& unreadable : {state.pods->pods_unreadable, state.pods->services_unreadable}) {
     if (unreadable) return unreadable->about("nothing proves that no pod needs an older CA");
+  }
+  for (const std::string& host : hosts_of(our_client_configs(state, spec))) {
+    const auto service = service_of(host);
+    if (!service || service->ns == spec.ns) continue;
+    return Error(reason::proof_missing,
+                 "the pods of Service {} are not in --namespace {}, so they give no proof", service->text(),
+                 spec.ns)
+        .with_remedy(
+            "Give --namespace {}. In an emergency, --revoke --cut-off-pods removes the CA regardless",
+            service->ns);
   }
   const auto workloads = workloads_to_restart(state, spec);
   const auto is_restarted = [&](const PodState& pod) {
@@ -192,7 +231,9 @@ void check_revoked(const State& state, const Spec& spec, const Progress& progres
                 spec.store_name())
         .with_remedy("If no other server needs that CA, run this again with --cut-off-pods");
   }
-  if (!spec.we_issue()) check_outside_revocation(state, spec, progress);
+  if (!spec.begins_revocation()) return;
+  check_unrecorded_are_gone(state, spec);
+  if (!spec.we_issue() || !state.issuer.path.empty()) check_a_ca_has_gone(state, spec, progress);
 }
 
 }  // namespace webhook_init::rotation

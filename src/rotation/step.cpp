@@ -54,6 +54,7 @@ class Rules {
              &Rules::await_targets_of_directory,
              &Rules::issue,
              &Rules::record,
+             &Rules::list_earlier_revocation,
              &Rules::inject,
              &Rules::end_earlier_revocation,
              &Rules::await_targets,
@@ -89,16 +90,36 @@ class Rules {
       std::erase_if(
           refs, [&](const auto& ref) { return ref.requested != requested || !ref.target->pending.empty(); });
       if (std::ranges::any_of(refs, [&](const ClientConfigRef& ref) { return needs_repair(ref); }))
-        return injection(refs);
+        return record_before_repair(refs).value_or(injection(refs));
     }
     return {};
+  }
+
+  // A target that comes to depend on us, and that no record has, would be left out of the next renewal.
+  std::optional<Step> record_before_repair(const ClientConfigRefs& refs) const {
+    constexpr int most_attempts = 3;
+    if (progress_.early_saves >= most_attempts || spec_.storage() != Storage::secret ||
+        stored_.unreadable_record || !stored_.provenance.written_by_us() || !is_ours_unasked(state_, spec_))
+      return {};
+    Save save{.stored = stored_, .is_early = true};
+    for (const ClientConfigRef& ref : refs) {
+      if (needs_repair(ref)) save.stored.record.targets.insert(ref.target->id);
+    }
+    pki::add_names(save.stored.record.names, hosts_of(ours_));
+    if (save.stored.record == stored_.record) return {};
+    save.summary = {"recorded the targets that are about to trust it"};
+    return save;
   }
 
   // A restored or lost Secret has forgotten targets that depend on it, and a revocation must miss none.
   std::optional<Step> search() const {
     if (!spec_.is_refresh() || !spec_.secret || progress_.searched) return {};
-    const bool revokes = spec_.revoke || has_revoked_ca(state_, spec_);
-    if (!revokes && !renews_ && (!spec_.restarts() || stored_.record.lost_cas.empty())) return {};
+    // An outside issuer's Secret records no target, so only a search finds where its revocation was undone.
+    const bool revokes = spec_.revoke || has_revoked_ca(state_, spec_) ||
+                         (!spec_.we_issue() && std::ranges::count(state_.revocations.entries,
+                                                                  spec_.secret_id(), &RevokedCa::secret) > 0);
+    const bool has_pods = spec_.restarts() || !spec_.touch_pods.empty();
+    if (!revokes && !renews_ && (!has_pods || stored_.record.lost_cas.empty())) return {};
     return Search{revokes};
   }
 
@@ -140,7 +161,7 @@ class Rules {
     if (!spec_.we_issue() && revoked_reason(stored_.current, state_, spec_))
       throw revoked_issuer(stored_.current.chain->root_cas_in(stored_.ca_bundle, state_.now).front(), spec_);
     if (spec_.storage() != Storage::external) return {};
-    if (stored_.current.empty() && stored_.provenance.holds_key) {
+    if (stored_.current.empty() && stored_.provenance.holds_key && !stored_.provenance.written_by_us()) {
       throw Error(reason::certificate_missing, "{} has the keys {}, and none of them has a name that we know",
                   spec_.store_name(), join(stored_.data_keys))
           .with_remedy("Say which is which with --cert-name, --key-name and --ca-name");
@@ -208,6 +229,22 @@ class Rules {
     Save save = updated_secret(state_, spec_);
     if (save.summary.empty()) return {};
     return save;
+  }
+
+  // An earlier release kept no list. Only these flags come with the right to write it.
+  std::optional<Step> list_earlier_revocation() const {
+    if (!stored_.record.revoking || !state_.revocations.readable || (!spec_.revoke && !spec_.restarts()))
+      return {};
+    ListRevoked step;
+    for (const ClientConfigRef& ref : ours_) {
+      const pki::Bundle left = left_by_earlier_revocation(ref.config->bundle, stored_);
+      step.cas = pki::merged(std::move(step.cas),
+                             pki::without(pki::unexpired(left, state_.now), revoked_in(ref, state_)));
+    }
+    for (const pki::Certificate& ca : step.cas)
+      step.entries.push_back({ca.key_id(), hosts_of(ours_), ca.subject(), spec_.secret_id(), state_.now});
+    if (step.cas.empty()) return {};
+    return step;
   }
 
   std::optional<Step> inject() const {

@@ -24,6 +24,8 @@ struct Progress {
   /// The cluster's targets have been searched since anyone else last wrote the Secret.
   bool searched = false;
   std::optional<Error> search_failure;
+  /// How often the record could not be written ahead of a repair.
+  int early_saves = 0;
   bool has_permissions = false;
   bool checked = false;
   bool prepared = false;
@@ -85,6 +87,8 @@ struct Save {
   Reason reason;
   /// For an Event, once it is written.
   std::optional<Finding> event;
+  /// A repair is waiting, and must go on even if this cannot be written.
+  bool is_early = false;
 };
 
 struct InjectCaBundle {

@@ -298,7 +298,7 @@ def test_a_second_webhook_in_one_chart(helm, tmp_path):
         ({"serviceAccountName": ""}, "serviceAccountName must name"),
         ({"issuer": "ca"}, "caSecret must name"),
         ({"issuer": "external"} | EVERY_JOB, "renew it there"),
-        ({"layout": "secret", "workload": ""} | EVERY_JOB, "would cut off pods"),
+        ({"layout": "secret", "workload": ""} | EVERY_JOB, "needs proof"),
         ({"issuer": "vault"}, "issuer"),
         ({"image": {"tag": 1.10}}, "image.tag was read as the number 1.1.*quotes"),
         ({"labels": {"version": 1.10}}, "labels.version was read as the number"),

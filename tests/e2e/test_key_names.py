@@ -115,3 +115,23 @@ def test_keys_with_the_same_placeholder_are_not_copies_of_each_other(fresh, sand
     assert data["password"] == b"changeme"
     assert private_keys(data) == {"tls.key"}
     assert fresh.trusts(fresh.stored)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--cert-name=ca.crt", "--ca-name=tls.crt"], ["--cert-name=tls.key", "--key-name=k.pem"]],
+    ids=" ".join,
+)
+def test_a_new_secret_gives_no_part_the_usual_name_of_another(fresh, flags):
+    assert "usual name" in fresh.run(*flags, expect=1).err
+    assert fresh.writes == []
+
+
+def test_a_secret_that_has_swapped_names_already_is_renewed_with_them(fresh, sandbox):
+    data = fresh.secret_data()
+    swapped = {"ca.crt": data["tls.crt"], "tls.key": data["tls.key"], "tls.crt": data["ca.crt"]}
+    sandbox.create(objects.secret(SECRET, swapped))
+    fresh.refresh("--force", "--cert-name=ca.crt", "--ca-name=tls.crt")
+    renewed = sandbox.secret()
+    assert renewed["tls.crt"].startswith(data["ca.crt"])
+    assert fresh.trusts(certs.Pair(renewed["ca.crt"], renewed["tls.key"]))

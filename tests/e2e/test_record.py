@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from backups import back_up, restore
-from hook_release import KINDS, SECRET, target_rule, warned
+from hook_release import KINDS, REVOCATIONS, SECRET, target_rule, warned
 from outside_issuer import fill_secret
 from server_clock import await_next_second
 from trust import accepts
@@ -266,7 +266,8 @@ def test_only_a_target_that_exists_and_cannot_be_written_stops_a_promotion(live,
 
     log = live.refresh("--force", named=False, account=narrow, expect=int(state == "exists")).err
 
-    assert (live.stored == live.files) == (name in log) == (state == "exists")
+    assert (live.stored == live.files) == (state == "exists")
+    assert (f"cannot patch {MUTATING} {name}" in log) == (state == "exists")
     assert f"mutating/{name}" in live.record["targets"]
 
 
@@ -470,3 +471,54 @@ def test_uninstall_names_a_recorded_target_that_it_may_not_read(live, sandbox):
         [objects.rule("", "secrets", "get delete", [SECRET])], [target_rule("crd", "get")]
     )
     assert warned(live.tool.run("uninstall", "--secret", SECRET, account=account), live.first, "may not read")
+
+
+def test_a_target_is_recorded_before_it_comes_to_depend_on_us(live, sandbox):
+    name = live.add("mutating")
+    live.refresh("--validating", sandbox.unique("absent"), "--crd=unreadable.example.com", expect=1)
+    assert live.trusts(live.files)
+    assert f"mutating/{name}" in live.record["targets"]
+
+
+def test_but_a_secret_that_cannot_be_written_does_not_stop_that_repair(live):
+    live.add("mutating")
+    live.refresh(account=live.account_with([objects.rule("", "secrets", "get", [SECRET])]), expect=1)
+    assert live.trusts(live.files)
+
+
+def test_a_restored_secret_gets_back_a_service_that_was_added_since(fresh, sandbox):
+    fresh.run()
+    backup = back_up(fresh)["Secret"]
+    fresh.name("mutating", sandbox.configuration(MUTATING, [sandbox.webhook(sandbox.client(service="two"))]))
+    fresh.refresh("--service=two", "--force", "--revoke")
+    restore(fresh, backup)
+    alone(fresh, "refresh")
+    assert two_trusts(fresh, fresh.stored)
+
+
+def test_a_revoked_ca_leaves_a_forgotten_service_although_the_secret_still_holds_it(two_services, sandbox):
+    two_services.run()
+    [first_ca] = set(two_services.bundles)
+    alone(two_services, "refresh", "--forget=service/two")
+    entry = {certs.key_id(first_ca): json.dumps({"hosts": [f"two.{sandbox.namespace}.svc"]})}
+    labels = {"app.kubernetes.io/managed-by": "webhook-init"}
+    sandbox.create(objects.new("ConfigMap", REVOCATIONS, labels, data=entry))
+    alone(two_services, "refresh")
+    assert two_services.bundles == [first_ca, b""]
+
+
+def test_your_ca_signs_no_name_from_somebody_elses_public_certificate(fresh):
+    authority = give_a_ca(fresh)
+    fresh.run(*BY_OUR_CA)
+    fresh.set_secret_data({"next.crt": certs.make("bank", ["bank.example.com"], issuer=authority).cert})
+    fresh.refresh(*BY_OUR_CA)
+    assert fresh.stored != fresh.files
+    assert certs.names(fresh.stored.cert) == certs.names(fresh.files.cert)
+
+
+def test_naming_a_configuration_does_not_give_the_record_its_other_urls(live, sandbox):
+    theirs = sandbox.webhook({"url": "https://theirs.example.com/"}, "theirs")
+    sandbox.patch(VALIDATING, live.first, [{"op": "add", "path": "/webhooks/-", "value": theirs}])
+    edit_record(live, names=[*live.record["names"], "theirs.example.com"])
+    assert "TargetOutOfReach" in live.refresh(expect=1).err
+    assert live.bundles[1] == b""

@@ -152,6 +152,15 @@ def test_its_certificate_can_be_revoked_with_no_new_flag(bare, sandbox):
     assert len(certs.parse(bare.bundles[0])) == 1
 
 
+def test_its_lost_ca_may_be_the_leaked_one_and_so_fails_a_revocation_that_cannot_remove_it(bare, sandbox):
+    entries = issued_by_the_release(sandbox)
+    bare.add("validating", bundle=entries["ca.crt"])
+    bare.run()
+    assert "--restart" in bare.refresh("--force", "--revoke", expect=1).err
+    bare.refresh("--revoke", rolling(bare).flag)
+    assert bare.rejects(pair_in(entries))
+
+
 @pytest.mark.parametrize(
     ("setup", "first_install", "rerun"),
     [("one target", 5, 3), ("every kind", 11, 6), ("--apply and --expose", 9, 4)],
@@ -254,12 +263,23 @@ def test_its_revocation_in_the_last_step_removes_only_what_it_names(live, sandbo
     assert REVOKING not in sandbox.get("Secret", SECRET)["metadata"]["annotations"]
 
 
+def test_a_job_that_finishes_its_revocation_also_lists_the_ca(live, sandbox):
+    old = sandbox.secret()["ca.crt"]
+    workload = rolling(live)
+    live.refresh("--force", workload.flag)
+    live.set_secret_data({"ca.crt": sandbox.secret()["ca.crt"].removeprefix(old)})
+    without_record(live, **{"revoking": "true", "revoking-cas": certs.fingerprints(old)[0][:16]})
+    live.refresh(workload.flag)
+    live.set_bundle(old)
+    live.refresh()
+    assert live.rejects(live.files)
+
+
 def test_its_request_to_revoke_is_finished_by_a_restart(live, sandbox):
     key = hashlib.sha256(certs.key_id(live.files.cert).encode()).hexdigest()[:16]
     ca = certs.fingerprints(sandbox.secret()["ca.crt"])[0][:16]
-    workload = rolling(live)
     without_record(live, **{"revocation-requested": f"ca:{ca},key:{key}"})
-    live.refresh(workload.flag)
+    live.refresh(rolling(live).flag)
     assert live.rejects(live.files)
     assert live.status()["ok"]
 

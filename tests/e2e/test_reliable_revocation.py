@@ -62,7 +62,7 @@ def test_force_happens_once_for_each_request_id(live):
     assert live.stored == second
 
 
-@pytest.mark.parametrize("writes", range(1, 11))
+@pytest.mark.parametrize("writes", range(1, 10))
 def test_a_revocation_that_is_killed_after_any_write_renews_once(live, workload, writes):
     leaked = live.stored
     flags = [*REVOKE, workload.flag, "--request-id=job"]

@@ -347,3 +347,25 @@ def test_a_dry_run_goes_through_the_restart_and_the_removal(live, proxy):
     log = live.refresh("--force", "--revoke", rolling(live).flag, "--dry-run").err
     assert all(part in log for part in ("restarting", "listed", "removed 1 older CA"))
     assert proxy.writes == []
+
+
+def test_pods_in_another_namespace_than_the_flags_name_are_not_taken_for_absent(live, sandbox):
+    create_pod(sandbox, "server", {"app": "hook"}, OURS["a volume"])
+    flags = ("--namespace=default", "--secret-namespace", sandbox.namespace, "--secret", SECRET)
+    log = live.tool.run("refresh", *flags, "--force", "--revoke", account=live.admin, expect=1).err
+    assert f"--namespace {sandbox.namespace}" in log
+    assert live.writes == []
+
+
+def test_a_secret_that_an_earlier_slip_made_is_not_revoked_in_place_of_the_real_one(live, sandbox):
+    live.sibling().run("--secret=hook-cert")
+    create_pod(sandbox, "server", {"app": "hook"}, with_volume(secret={"secretName": "hook-cert"}))
+    live.proxy.reset()
+    assert "Check --secret" in live.refresh("--force", "--revoke", expect=1).err
+    assert live.writes == []
+
+
+def test_revoking_in_a_second_step_under_the_same_ca_is_an_error(fresh, company):
+    issuer = ("--issuer=ca", "--ca-secret=authority")
+    fresh.refresh(*issuer, "--force")
+    assert "nothing was revoked" in fresh.refresh(*issuer, "--revoke", expect=1).err

@@ -61,6 +61,7 @@ def revoked_install(release, issuer):
     return workload, leaked, backup
 
 
+@pytest.mark.usefixtures("cert_manager_crds")
 @pytest.mark.parametrize("restored", RESTORES)
 @pytest.mark.parametrize("issuer", ISSUERS)
 def test_no_restore_undoes_a_revocation(fresh, request, issuer, restored):
@@ -184,11 +185,14 @@ def test_the_list_only_grows_and_uninstall_leaves_it(live, sandbox):
     assert "ownerReferences" not in sandbox.get("ConfigMap", REVOCATIONS)["metadata"]
 
 
-def test_a_ca_that_still_signs_is_never_listed(fresh):
+@pytest.mark.parametrize("secret", ["kept", "deleted"])
+def test_a_ca_that_still_signs_is_never_listed(fresh, secret):
     fresh.printed_permissions = True
     replace_ca(fresh, "ca")
     fresh.run(*ISSUERS["ca"])
-    assert "CaStillSigns" in fresh.refresh(*ISSUERS["ca"], *REVOKE, expect=1).err
+    if secret == "deleted":
+        fresh.sandbox.delete("Secret", SECRET)
+    assert "CaStillSigns" in fresh.refresh(*ISSUERS["ca"], *REVOKE, rolling(fresh).flag, expect=1).err
     assert fresh.revocations == []
     assert fresh.trusts(fresh.stored)
 
@@ -282,6 +286,13 @@ def test_an_outside_renewal_under_the_same_ca_is_said_to_revoke_nothing(fresh):
     assert fresh.revocations == []
 
 
+def test_an_outside_issuers_revoked_ca_is_found_in_a_target_that_no_flag_names(fresh):
+    _, leaked, backup = revoked_install(fresh, "external")
+    restore(fresh, backup["mutating"])
+    fresh.refresh("--issuer=external", "--validating", fresh.first, named=False, account=fresh.admin)
+    assert fresh.rejects(leaked)
+
+
 def test_a_retry_of_an_outside_revocation_succeeds(fresh):
     workload, _, _ = revoked_install(fresh, "external")
     fresh.proxy.reset()
@@ -352,3 +363,18 @@ def test_the_removal_of_a_deleted_secrets_key_survives_a_kill(live, sandbox, wri
     live.refresh(workload.flag)
     assert live.rejects(live.files)
     assert "lostCas" not in live.record
+
+
+def test_with_touch_pods_it_goes_once_no_older_pod_is_left(live, sandbox):
+    live.printed_permissions = True
+    create_pod(sandbox, "old", {"app": "hook"}, MOUNT)
+    sandbox.delete("Secret", SECRET)
+    live.refresh("--touch-pods=app=hook")
+    assert live.trusts(live.files)
+
+    await_next_second()
+    create_pod(sandbox, "new", {"app": "hook"}, MOUNT)
+    sandbox.delete("Pod", "old")
+    live.refresh("--touch-pods=app=hook")
+
+    assert live.rejects(live.files)

@@ -130,8 +130,8 @@ void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& 
                             (role.may_list_targets() || secret.targets.contains(target->id));
       if (is_allowed_to_fail(chain, name, config)) continue;
       if (!secret_replaced_.contains(name)) return fail(untrusted(chain, config->host));
-      const bool is_overtaken =
-          before.stored.resource_version.empty() && secret_replaced_[name] > sight.of(target->id);
+      const bool is_overtaken = before.stored.resource_version.empty() &&
+                                std::stoi(target->resource_version) > sight.of(target->id);
       if (!is_overtaken && (is_named || is_known)) return fail(untrusted(chain, config->host));
       limits_met_.insert(is_overtaken ? Limit::secret_replaced_in_flight
                                       : Limit::forgotten_by_secret_and_flags);
@@ -197,7 +197,8 @@ void Judge::on_target_written(const Role& role, const Sight& sight, const rotati
       if (was_listed_by(std::stoi(before.resource_version), ca, config.host, role))
         fail("a revoked CA came back");
       if (role.spec.adopt) adopted_.push_back(ca);
-      first_added_[&config].emplace(ca.fingerprint(), model_.elapsed);
+      // An empty bundle failed every admission before, so there is nothing to wait for.
+      if (!old_bundle.empty()) first_added_[&config].emplace(ca.fingerprint(), model_.elapsed);
       std::erase_if(removals_[&config], [&](const Removal& removal) { return removal.ca == ca; });
     }
     for (const pki::Certificate& ca : pki::without(old_bundle, config.bundle)) {

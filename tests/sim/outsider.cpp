@@ -135,6 +135,8 @@ void Outsider::plant_strangers_secret() {
   secret.stored.provenance.holds_key = true;
   log::info("puts {:.6}, for {}, into {} (owner '{}', issuer '{}')", secret.stored.current.fingerprint(),
             host, home_secret, provenance.controller, provenance.other_issuer);
+  // --secret alone takes it for an outside issuer's.
+  sim_.judge.on_issued_outside(home_secret, {host});
   replace_secret(home_secret, std::move(secret));
 }
 

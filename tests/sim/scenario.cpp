@@ -48,6 +48,7 @@ void make_mistake(Role& role, Dice& dice) {
   const int mistake = dice.below(14);
   if (mistake < 6) {
     spec.secret = secret_spec(mistake < 5 ? "ns/other-tls" : neighbour_secret);
+    spec.forget = {};
     if (!spec.we_issue() || dice.percent(50)) spec.issuer = rotation::SelfSignedIssuer{};
   } else if (mistake < 8) {
     spec.certificate.names = {"hok.ns.svc"};
@@ -133,6 +134,7 @@ bool Scenario::explains(const Error& error) const {
       {reason::certificate_revoked, has_company_ca() || stranger},
       {reason::certificate_expired, stranger},
       {reason::certificate_missing, stranger},
+      {reason::certificate_untrusted, stranger},
       {reason::name_missing, stranger || (!we_issue() && wrong_flags)},
       {reason::input_invalid, crossed_key_names},
       {reason::issuer_invalid, outages},

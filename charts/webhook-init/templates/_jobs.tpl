@@ -147,8 +147,8 @@ kind: Pod
 {{- define "webhook-init.private.rolloutFlags" -}}
 {{- $s := .settings -}}
 {{- $flags := dict "timeout" $s.timeout "revoke" (.revoke | default false) -}}
-{{- /* Only a restart shows that no pod still serves what is about to be revoked. */ -}}
-{{- if and $s.workload (or (eq $s.layout "emptyDir") (and .revoke $s.job.force)) -}}
+{{- /* A server may not reload in time for a revocation, and an outside issuer's older CA goes only by a restart. */ -}}
+{{- if and $s.workload (or (eq $s.layout "emptyDir") (and .revoke (or $s.job.force (not $s.weIssue)))) -}}
   {{- $_ := set $flags "restart" $s.workload -}}
   {{- $_ := set $flags "timeout" $s.jobs.restartTimeout -}}
 {{- else if eq $s.layout "secret" -}}

@@ -135,7 +135,7 @@ Templates named webhook-init.private.* take the result of the one below, and may
   {{- fail (printf "webhook-init.job.force cannot renew a certificate of the issuer %s; renew it there" .issuer) -}}
 {{- end -}}
 {{- if and .job.id .job.force .job.revoke (not .workload) -}}
-  {{- fail "webhook-init.job: force with revoke would cut off pods that have not reloaded yet; set workload, or revoke in a second Job" -}}
+  {{- fail "webhook-init.job: force with revoke needs proof that no pod still serves the old certificate; set workload, or revoke in a second Job" -}}
 {{- end -}}
 {{- end -}}
 

@@ -146,14 +146,24 @@ rotation::KeyNames stored_names(const StringMap& data, const rotation::KeyNames&
 }
 
 /// Following a flag that names another part's key would overwrite that part.
-void refuse_crossed_names(const StringMap& data, const rotation::KeyNames& named, const Placement& found) {
+void refuse_crossed_names(const StringMap& data, const rotation::KeyNames& named, const StringMap& aliases,
+                          const Placement& found) {
   for (const Part& part : secret_parts) {
     const std::string& name = named.*part.name;
-    if (trim(value_at(data, name)).empty()) continue;
+    const bool is_new = trim(value_at(data, name)).empty();
     for (const Part& other : secret_parts) {
+      // Every reader, and every run without this flag, would take it for that part.
+      if (is_new && other.name != part.name && name == other.standard_name()) {
+        throw Error(reason::input_invalid, "{} names {}, which is the usual name of {}", part.flag, name,
+                    other.description)
+            .with_remedy("Give another name, or omit {}", part.flag);
+      }
+      if (is_new) continue;
       const Copies& theirs = found.*other.copies;
       const bool shared = name != theirs.source && (found.*part.copies).all.contains(name);
-      if (other.name == part.name || !theirs.all.contains(name) || shared) continue;
+      const bool is_theirs =
+          (theirs.all.contains(name) && !shared) || value_at(aliases, name) == other.standard_name();
+      if (other.name == part.name || !is_theirs) continue;
       throw Error(reason::input_invalid,
                   "{} names {}, which holds {}. Give another name, or omit {} to keep the Secret's own",
                   part.flag, name, other.description, part.flag);
@@ -189,7 +199,7 @@ Placement placement_of(const StringMap& data, const rotation::KeyNames& named, c
   Pair pair = current_pair(data, named, stored, written_by_us);
   Placement placement{copies_of(data, pair.certificate), copies_of(data, pair.key),
                       copies_of(data, ca_bundle_source(data, pair, stored.ca_bundle))};
-  refuse_crossed_names(data, named, placement);
+  refuse_crossed_names(data, named, aliases, placement);
   // A name that no flag gave is filled only where that overwrites nothing.
   const auto is_blank = [&](const std::string& name) {
     return data.contains(name) && trim(value_at(data, name)).empty();
@@ -205,10 +215,7 @@ Placement placement_of(const StringMap& data, const rotation::KeyNames& named, c
   }
   // Half of a usual pair must never change without the other.
   for (const rotation::KeyNames& key_names : known_key_names) {
-    const bool is_pair = data.contains(key_names.certificate) && data.contains(key_names.key) &&
-                         !placement.ca_bundle.all.contains(key_names.certificate) &&
-                         !placement.ca_bundle.all.contains(key_names.key);
-    if (!is_pair) continue;
+    if (!data.contains(key_names.certificate) || !data.contains(key_names.key)) continue;
     if (placement.key.all.contains(key_names.key)) placement.certificate.all.insert(key_names.certificate);
     if (placement.certificate.all.contains(key_names.certificate)) placement.key.all.insert(key_names.key);
   }

@@ -1,4 +1,6 @@
 #include "adapters/pods/rollout.hpp"
+#include "adapters/pods/services.hpp"
+#include "adapters/stores/record_format.hpp"
 #include "adapters/stores/secret_format.hpp"
 #include "adapters/targets/last_applied.hpp"
 #include "adapters/targets/lint.hpp"
@@ -30,7 +32,44 @@ TEST_CASE("a layout is recognised role by role, and by content") {
 TEST_CASE("a list of targets skips what it cannot read") {
   const json::value secret =
       yaml("metadata: {annotations: {webhook-init/targets: 'crd/a,new/b,crd/..,crd/,x'}}");
-  CHECK(known_targets_in(secret) == rotation::TargetIds{{rotation::Kind::crd, "a"}});
+  CHECK(record_in(secret).targets == rotation::TargetIds{{rotation::Kind::crd, "a"}});
+}
+
+TEST_CASE("a record reads back as it was written") {
+  const rotation::Record record{.secret = "ns/tls",
+                                .names = {"hook.ns.svc"},
+                                .targets = {{rotation::Kind::crd, "a"}},
+                                .forgotten_targets = {{rotation::Kind::mutating, "b"}},
+                                .selector = "app in (a, b)",
+                                .workloads = {{"DaemonSet", "c"}},
+                                .issuer = "ca",
+                                .ca_secret = "company",
+                                .validity = std::chrono::hours(48),
+                                .renew_before = std::chrono::milliseconds(1500),
+                                .certificates = {{"0123", ManualClock::start}},
+                                .first_certificate = "4567",
+                                .lost_cas = {"89ab"},
+                                .request_ids = {"2", "1"},
+                                .revocation_request = {"ca:cdef"},
+                                .revoking = {{"cdef"}},
+                                .unknown_fields = {{"later", true}}};
+  const json::object metadata{{"annotations", to_json(record_annotations(record))}};
+  CHECK(record_in(json::object{{"metadata", metadata}}) == record);
+}
+
+TEST_CASE("a Service leads to each port of the pods that it selects") {
+  const json::value service = yaml(
+      "spec: {selector: {app: a}, ports: [{port: 1, protocol: TCP, targetPort: 11}, {port: 2, protocol: TCP, "
+      "targetPort: tls}, {port: 3, protocol: UDP, targetPort: 33}, {port: 4, protocol: TCP, targetPort: "
+      "absent}]}");
+  const json::value pod = yaml(
+      "{metadata: {labels: {app: a, more: b}}, status: {podIP: 'fd00::1'}, "
+      "spec: {containers: [{}, {ports: [{name: tls, containerPort: 22}]}]}}");
+  CHECK(selects(service, pod));
+  CHECK(!selects(service, yaml("metadata: {labels: {app: b}}")));
+  CHECK(!selects(yaml("spec: {}"), pod));
+  CHECK(addresses_of(pod, service) == std::map<int, std::string>{{1, "[fd00::1]:11"}, {2, "[fd00::1]:22"}});
+  CHECK(addresses_of(yaml("spec: {}"), service).empty());
 }
 
 TEST_CASE("a selector term of ours leaves with the file, and one from the cloud stays") {
@@ -71,7 +110,8 @@ TEST_CASE("a rollout is over when every pod is new and available") {
   const auto lack = [](const std::string& status) {
     const json::value workload =
         yaml("{metadata: {generation: 2}, spec: {replicas: 2}, status: {" + status + "}}");
-    return why_unfinished({kube::deployments, "ns", "web"}, workload).value_or("nothing");
+    const rotation::WorkloadState state = rollout_of({kube::deployments, "ns", "web"}, workload);
+    return state.stalled ? state.stalled->what() : state.unfinished.empty() ? "nothing" : state.unfinished;
   };
   CHECK(lack("observedGeneration: 1, replicas: 2, updatedReplicas: 2, availableReplicas: 2") ==
         has("not seen"));
@@ -84,13 +124,10 @@ TEST_CASE("a rollout is over when every pod is new and available") {
   CHECK(lack("observedGeneration: 2, replicas: 2, updatedReplicas: 2, availableReplicas: 2") == "nothing");
 }
 
-TEST_CASE("a workload's pods are found by its selector, less those of other controllers") {
-  CHECK(pod_selector(yaml(
-            "spec: {selector: {matchLabels: {a: b}, matchExpressions: [{key: c, operator: NotIn, values: "
-            "[d, e]}, {key: f, operator: DoesNotExist}]}}")) == "a=b,c notin (d,e),!f");
+TEST_CASE("a Deployment's pods are told from those of other controllers") {
   const auto belongs = [](const std::string& owner) {
-    return may_belong_to(yaml("metadata: {ownerReferences: [{controller: true, " + owner + "}]}"),
-                         {kube::deployments, "ns", "web"});
+    return controls_pod({kube::deployments, "ns", "web"},
+                        yaml("metadata: {ownerReferences: [{controller: true, " + owner + "}]}"));
   };
   CHECK(belongs("kind: ReplicaSet, name: web-5d8f"));
   CHECK(!belongs("kind: ReplicaSet, name: web-canary-5d8f"));

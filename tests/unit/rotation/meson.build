@@ -1,6 +1,7 @@
 sources = files(
-  'on_call_test.cpp',
+  'audit_test.cpp',
   'ownership_test.cpp',
+  'record_test.cpp',
   'renewal_test.cpp',
   'revocation_test.cpp',
   'step_test.cpp',

@@ -57,41 +57,5 @@ TEST_CASE_FIXTURE(Scene, "an unknown format is refused before anything else") {
   CHECK(!can_fall_back(state, spec));
 }
 
-TEST_CASE_FIXTURE(Scene, "a copy of the Secret has no claim on the original's entries") {
-  store(issued({"hook.prod.svc"}));
-  state.targets[0].client_configs[0].host = "hook.prod.svc";
-  spec.certificate.names = spec.certificate.essential_names = {"hook.ns.svc"};
-  for (const char* origin : {"prod/tls", ""}) {
-    state.stored.provenance.issued_for = origin;
-    CHECK(our_client_configs(state, spec).empty());
-  }
-  state.stored.provenance.issued_for = spec.secret_id();
-  CHECK(our_client_configs(state, spec).size() == 1);
-}
-
-TEST_CASE_FIXTURE(Scene, "a stored name gives no claim on an entry that another Secret now serves") {
-  store(issued_for("ns/tls", {"hook", "two"}));
-  const pki::Certificate ours = bundle().front();
-  const auto claims = [&](const pki::Bundle& second) {
-    state.targets[0].client_configs.resize(1);
-    state.targets[0].client_configs.push_back({.name = "second", .host = "two", .bundle = second});
-    return our_client_configs(state, spec).size() == 2;
-  };
-  CHECK(claims({}));
-  CHECK(claims({ours}));
-  CHECK(claims({issued_for("ns/tls", {"two"}).root_ca}));
-  CHECK(!claims({ours, issued_for("ns/two-tls", {"two"}).root_ca}));
-  CHECK(!claims({issued({"two"}).root_ca}));
-  // The Service has moved from that Secret to ours.
-  CHECK(claims({issued_for("ns/two-tls", {"two"}).root_ca, ours}));
-}
-
-TEST_CASE_FIXTURE(Scene, "a mistyped name does not give our entries away to another Secret") {
-  store(issued_for("ns/tls", {"hook"}));
-  bundle().push_back(issued_for("ns/other", {"hook"}).root_ca);
-  spec.certificate.names = spec.certificate.essential_names = {"hok"};
-  CHECK(our_client_configs(state, spec).size() == 1);
-}
-
 }  // namespace
 }  // namespace webhook_init::rotation

@@ -12,6 +12,7 @@ TEST_CASE_FIXTURE(Scene, "an omitted --validity means the stored lifetime, excep
   CHECK(lifetime(state, spec) == 90 * day);
   CHECK(renewal_time(*state.stored.current.chain, state, spec) == in_days(60));
   state.stored.provenance.format.clear();
+  store(issued({"hook"}));
   CHECK(lifetime(state, spec) == default_validity);
 }
 
@@ -52,18 +53,12 @@ TEST_CASE_FIXTURE(Scene, "run does not change the key type back when it renews f
   CHECK(next<Issue>().request.key_type == "ecdsa-p256");
 }
 
-TEST_CASE_FIXTURE(Scene,
-                  "a host that only a wildcard covers gets its own name, if the Secret can be written") {
+TEST_CASE_FIXTURE(Scene, "a host that only a wildcard covers is recorded, and needs no new certificate") {
   spec.certificate.names = spec.certificate.essential_names = {"hook.ns.svc"};
   state.targets[0].client_configs[0].host = "hook.ns.svc";
   store(issued({"*.ns.svc"}));
-  next<Done>();
-  state.stored.provenance.issued_for = spec.secret_id();
-  CHECK(next<Issue>().cause.message == has("only a wildcard"));
-  state.stored.immutable = true;
-  next<Done>();
-  state.stored.immutable = false;
-  store(issued({"*.ns.svc", "hook.ns.svc"}));
+  state.stored = next<Save>().stored;
+  CHECK(pki::has_name(state.stored.record.names, "hook.ns.svc"));
   next<Done>();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rotation/migration.hpp"
 #include "rotation/step.hpp"
 #include "support/certificates.hpp"
 
@@ -15,18 +16,18 @@ inline pki::Issued issued_for(const std::string& secret, const pki::Names& names
 
 /// One configuration that trusts a healthy stored certificate.
 struct Scene {
-  Spec spec{.certificate = {.names = {"hook"},
+  Spec spec{.ns = "ns",
+            .certificate = {.names = {"hook"},
                             .essential_names = {"hook"},
                             .validity = 90 * day,
                             .renew_before = 30 * day},
             .secret = SecretSpec{.id = {"ns", "tls"}}};
   State state{.targets = {{.id = {Kind::validating, "v"}, .client_configs = {{.name = "e", .host = "hook"}}}},
               .now = today};
-  Progress progress{.prepared = true};
+  Progress progress{.searched = true, .has_permissions = true, .checked = true, .prepared = true};
 
   Scene() {
     state.stored.provenance = {.format = "1", .holds_key = true};
-    state.stored.known_targets = {state.targets[0].id};
     store(issued({"hook"}));
   }
 
@@ -39,6 +40,9 @@ struct Scene {
   void store_only(const pki::Issued& material) {
     state.stored.current = pki::ParsedKeyPair::holding(material.key_pair);
     state.stored.ca_bundle = {material.root_ca};
+    state.stored.record = {.targets = {{Kind::validating, "v"}},
+                           .renew_before = spec.certificate.renew_before};
+    state.stored.record = record_of(state, spec);
     progress.first_keys = {material.key_pair.chain.leaf().key_id()};
   }
 
@@ -59,8 +63,7 @@ struct Scene {
   /// Takes the first step of --revoke.
   void record_request() {
     state.stored = next<Save>().stored;
-    REQUIRE(!state.stored.revocation_request.empty());
-    REQUIRE(!state.stored.revoking);
+    REQUIRE(!state.stored.record.revocation_request.empty());
   }
 
   std::string refusal() const {

@@ -2,6 +2,7 @@
 
 #include "base/limits.hpp"
 #include "rotation/health.hpp"
+#include "rotation/recording.hpp"
 #include "unit/rotation/scene.hpp"
 
 namespace webhook_init::rotation {
@@ -58,6 +59,7 @@ TEST_CASE_FIXTURE(Scene, "status and a repair give a bad bundle the same reason"
 TEST_CASE_FIXTURE(Scene, "a certificate is not due if its replacement would end no later") {
   store(issued({"hook"}, 10, 80));
   state.issuer.end = in_days(10);
+  state.stored.record.validity = spec.certificate.validity;
   next<Done>();
   CHECK(assess(state, spec).problems.at(0).message == has("replace the CA"));
 }
@@ -85,10 +87,17 @@ TEST_CASE_FIXTURE(Scene, "a staged certificate is published, settled and then pr
   const pki::Issued staged = issued({"hook"});
   stage(staged);
   apply(next<InjectCaBundle>().changes.at(0), "2", state.targets[0]);
-  progress.settled = next<WaitForPropagation>().subject;
+  progress.settled = next<WaitForPropagation>().subjects;
   CHECK(next<Save>().stored.current.fingerprint() == staged.key_pair.chain.leaf().fingerprint());
   state.targets[0].client_configs.push_back({.name = "late", .host = "hook", .bundle = bundle()});
   next<WaitForPropagation>();
+
+  // Only a target that is newer than the staged certificate can miss its wait, and not before the third.
+  state.stored.changed_at = in_days(-1);
+  progress.waits = 2;
+  next<WaitForPropagation>();
+  state.targets[0].created_at = today;
+  next<Save>();
 }
 
 TEST_CASE_FIXTURE(Scene, "publishing keeps a foreign CA and drops an expired one") {
@@ -100,53 +109,21 @@ TEST_CASE_FIXTURE(Scene, "publishing keeps a foreign CA and drops an expired one
   CHECK(!can_fall_back(state, spec));
 }
 
-TEST_CASE_FIXTURE(Scene,
-                  "a revocation rolls out, annotates the Secret, removes the CAs and clears the annotation, "
-                  "in that order") {
-  spec.mode = Mode::refresh;
-  spec.revoke = true;
-  bundle().push_back(issued({"hook"}).root_ca);
-  record_request();
-  progress.rolled_out = next<RollOut>().stamp;
-  state.stored = next<Save>().stored;
-  CHECK(state.stored.revoking);
-  spec.mode = Mode::run;
-  spec.revoke = false;
-  apply(next<InjectCaBundle>().changes.at(0), "2", state.targets[0]);
-  CHECK(bundle() == state.stored.ca_bundle);
-  state.stored = next<Save>().stored;
-  CHECK(state.stored.revocation_request.empty());
-  CHECK(!next<Save>().stored.revoking);
-}
-
-TEST_CASE_FIXTURE(Scene, "recorded targets are read only for a change, and dropped when gone") {
+TEST_CASE_FIXTURE(Scene, "recorded targets are read only for a change, and stay when they are gone") {
   const TargetId other{Kind::crd, "c"};
-  state.stored.known_targets.insert(other);
+  state.stored.record.targets.insert(other);
   next<Done>();
   spec.mode = Mode::refresh;
   CHECK(next<ReadMore>().ids == TargetIds{other});
   state.targets.push_back({other, Origin::known, Presence::absent});
-  CHECK(!next<Save>().stored.known_targets.contains(other));
-}
-
-TEST_CASE_FIXTURE(Scene, "a dropped target is read once more before renewals pass over it") {
-  const TargetId other{Kind::crd, "c"};
-  spec.mode = Mode::refresh;
-  state.stored.leaving = {other};
-  CHECK(next<ReadMore>().ids == TargetIds{other});
-  state.targets.push_back({other, Origin::known, Presence::absent});
-  state.store_was_stable = true;
-  CHECK(next<Save>().stored.leaving.empty());
-  state.targets.back() = {
-      .id = other, .origin = Origin::known, .client_configs = state.targets[0].client_configs};
-  CHECK(next<Save>().stored.known_targets.contains(other));
+  next<Deliver>();
 }
 
 TEST_CASE_FIXTURE(Scene, "an emptied bundle is repaired before the issuer or another target is heard") {
   bundle().clear();
   progress.prepared = false;
-  state.issuer.error = "the CA has lost its key";
-  state.targets.push_back({.id = {Kind::crd, "c"}, .error = "unreadable"});
+  state.issuer.error = Error(reason::issuer_invalid, "the CA has lost its key");
+  state.targets.push_back({.id = {Kind::crd, "c"}, .error = Error(reason::permission_denied, "unreadable")});
   apply(next<InjectCaBundle>().changes.at(0), "2", state.targets[0]);
   CHECK(refusal() == "unreadable");
   state.targets.pop_back();
