@@ -156,7 +156,9 @@ std::optional<Finding> earlier_key_warning(const State& state, const Spec& spec)
                   spec.store_name(), revoke_command(spec))};
 }
 
-std::vector<Finding> nothing_to_forget(const Record& record, const Spec& spec) {
+std::vector<Finding> nothing_to_forget(const State& state, const Spec& spec) {
+  Record record = state.stored.record;
+  pki::add_names(record.names, lost_names(state, spec));
   std::vector<Finding> found;
   const auto check = [&](bool is_recorded, std::string_view kind, const std::string& name) {
     if (is_recorded) return;

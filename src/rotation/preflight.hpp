@@ -30,7 +30,7 @@ std::vector<std::string> missing(const State& state, const Spec& spec);
 std::optional<Finding> earlier_key_warning(const State& state, const Spec& spec);
 
 /// One for each item of --forget that `record` lacks.
-std::vector<Finding> nothing_to_forget(const Record& record, const Spec& spec);
+std::vector<Finding> nothing_to_forget(const State& state, const Spec& spec);
 
 /// What the user should know, though the run can go on.
 std::vector<Finding> warnings(const State& state, const Spec& spec);

@@ -31,7 +31,8 @@ bool outlived_the_record(const Target& target, const ClientConfig& config, const
            !state.stored.record.lost_cas.contains(short_fingerprint(ca));
   };
   return spec.storage() == Storage::secret && std::ranges::any_of(config.bundle, is_unknown) &&
-         is_writable(target, config, spec) && !is_forgotten(target, state, spec);
+         is_writable(target, config, spec) && !is_forgotten(target, state, spec) &&
+         !pki::has_name(state.stored.record.forgotten_names, config.host);
 }
 
 bool is_forgotten_name(const std::string& name, const Spec& spec) {
@@ -73,17 +74,23 @@ bool is_forgotten(const Target& target, const State& state, const Spec& spec) {
          (target.origin == Origin::known && state.stored.record.forgotten_targets.contains(target.id));
 }
 
+pki::Names lost_names(const State& state, const Spec& spec) {
+  pki::Names names;
+  for (const Target& target : state.targets) {
+    for (const ClientConfig& config : target.client_configs) {
+      if (outlived_the_record(target, config, state, spec)) pki::add_names(names, {config.host});
+    }
+  }
+  return names;
+}
+
 pki::Names served_names(const State& state, const Spec& spec) {
   pki::Names names = spec.scope == Scope::flags ? spec.certificate.names : pki::Names();
   pki::Names more;
   if (spec.scope == Scope::secret ||
       (spec.storage() == Storage::secret && secret_ownership(state, spec).ownership == Ownership::ours))
     more = state.stored.record.names;
-  for (const Target& target : state.targets) {
-    for (const ClientConfig& config : target.client_configs) {
-      if (outlived_the_record(target, config, state, spec)) pki::add_names(more, {config.host});
-    }
-  }
+  pki::add_names(more, lost_names(state, spec));
   std::erase_if(more, [&](const std::string& name) { return name.empty() || is_forgotten_name(name, spec); });
   pki::add_names(names, more);
   return names;

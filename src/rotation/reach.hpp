@@ -40,8 +40,10 @@ bool is_lost(const State& state, const Spec& spec);
 
 bool is_forgotten(const Target& target, const State& state, const Spec& spec);
 
-/// The requested names and the recorded ones. After a loss or a restore, also those whose caBundles show a
-/// later CA that names this Secret.
+/// After a loss or a restore, the names whose caBundles hold a CA that names this Secret and that it lacks.
+pki::Names lost_names(const State& state, const Spec& spec);
+
+/// The requested names, the recorded ones and the lost ones, less those of --forget.
 pki::Names served_names(const State& state, const Spec& spec);
 
 /// The clientConfigs that call one of those, in order.

@@ -75,7 +75,7 @@ class Run {
     follow_stored_requests();
     report_subject();
     progress_ = begin(state_);
-    for (const Finding& warning : nothing_to_forget(state_.stored.record, spec_)) log::warning(warning);
+    for (const Finding& warning : nothing_to_forget(state_, spec_)) log::warning(warning);
     while (const auto timeout = finish_or_fall_back())
       pause(fmt::format("a new attempt (the last {})", *timeout));
     if (progress_.fresh_trust) sleep(std::min(spec_.settle, deadline_.remaining()));
@@ -353,6 +353,8 @@ class Run {
     } else {
       progress_.settled = step.subjects;
       ++progress_.waits;
+      // A run that read the Secret before it was lost may since have made another target depend on it.
+      if (state_.stored.current.empty()) progress_.searched = false;
     }
     progress_.fresh_trust = false;
     if (!spec_.dry_run) read_all();

@@ -26,6 +26,8 @@ struct Record {
   TargetIds targets;
   /// Those of --forget, which a renewal must not find again.
   TargetIds forgotten_targets;
+  /// Those of --forget that a caBundle would otherwise bring back, as it holds a CA from before a restore.
+  pki::Names forgotten_names;
   std::string selector;
   std::set<Workload> workloads;
 

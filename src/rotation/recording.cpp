@@ -1,6 +1,7 @@
 #include "rotation/recording.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/limits.hpp"
 #include "rotation/migration.hpp"
@@ -17,7 +18,12 @@ using Summary = std::vector<std::string>;
 
 void record_names(const State& state, const Spec& spec, Record& record, Summary& summary) {
   const pki::Names served = served_names(state, spec);
-  if (std::erase_if(record.names, [&](const auto& name) { return !pki::has_name(served, name); }) > 0)
+  const auto is_served = [&](const std::string& name) { return pki::has_name(served, name); };
+  pki::Names unwanted = lost_names(state, spec);
+  std::erase_if(unwanted, is_served);
+  std::erase_if(record.forgotten_names, is_served);
+  pki::add_names(record.forgotten_names, unwanted);
+  if (std::erase_if(record.names, std::not_fn(is_served)) > 0 || !unwanted.empty())
     summary.emplace_back("forgot the names that --forget gives");
   const std::size_t known = record.names.size();
   pki::add_names(record.names, served);

@@ -97,7 +97,7 @@ void DirectoryStore::write_files(const rotation::SecretState& stored) {
 
 rotation::Target Targets::fetch(const rotation::TargetId& id) {
   process_.travel();
-  process_.sight.targets[id] = sim_.model.serial;
+  process_.sight.readings[id] = process_.sight.targets[id] = sim_.model.serial;
   rotation::Target target = sim_.model.target(id);
   const Role& role = process_.role;
   target.labelled = role.named.contains(id) && !role.spec.targets.selector.empty();
@@ -134,9 +134,11 @@ std::vector<rotation::Target> Targets::list(const std::string& selector) {
   std::vector<rotation::Target> found;
   for (const rotation::Target& live : sim_.model.targets) {
     if (!selector.empty() && live.id != shared && live.id != second) continue;
-    // What was read before is still judged by that reading.
-    if (selector.empty() && sim_.mutation != Mutation::no_search)
+    if (selector.empty() && sim_.mutation != Mutation::no_search) {
+      // What was read before is still judged by that reading.
       process_.sight.targets.emplace(live.id, sim_.model.serial);
+      process_.sight.search = sim_.model.serial;
+    }
     if (live.presence != rotation::Presence::present || sim_.mutation == Mutation::no_search) continue;
     found.emplace_back(live).origin = rotation::Origin::known;
   }

@@ -130,8 +130,9 @@ void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& 
                             (role.may_list_targets() || secret.targets.contains(target->id));
       if (is_allowed_to_fail(chain, name, config)) continue;
       if (!secret_replaced_.contains(name)) return fail(untrusted(chain, config->host));
-      const bool is_overtaken = before.stored.resource_version.empty() &&
-                                std::stoi(target->resource_version) > sight.of(target->id);
+      const bool is_overtaken = (before.stored.resource_version.empty() &&
+                                 std::stoi(target->resource_version) > sight.of(target->id)) ||
+                                stale_write_[target->id] > std::max(sight.of(target->id), sight.search);
       if (!is_overtaken && (is_named || is_known)) return fail(untrusted(chain, config->host));
       limits_met_.insert(is_overtaken ? Limit::secret_replaced_in_flight
                                       : Limit::forgotten_by_secret_and_flags);
@@ -161,6 +162,7 @@ void Judge::check_dropped_cas(const Role& role, const pki::Bundle& dropped) {
 void Judge::on_listed(const Role& role, const Sight& sight, const std::vector<rotation::RevokedCa>& entries) {
   for (const rotation::RevokedCa& entry : entries) {
     const rotation::RevocationList list{{entry}};
+    log::info("lists {} as revoked", entry.subject);
     listings_.push_back({role.spec.ns, list, ++model_.serial});
     if (role.spec.cut_off_pods) cut_off_.insert(entry.key_id);
     for (const Pod& pod : model_.pods) {
@@ -188,14 +190,15 @@ bool Judge::was_listed_by(int serial, const pki::Certificate& ca, const std::str
 void Judge::on_target_written(const Role& role, const Sight& sight, const rotation::Target& before) {
   const std::string name = role.spec.secret_id();
   const rotation::Target& target = model_.target(before.id);
+  const bool is_stale = secret_replaced_.contains(name) && secret_replaced_[name] > sight.secret;
+  if (is_stale) stale_write_[target.id] = std::stoi(target.resource_version);
   for (std::size_t index = 0; index < target.client_configs.size(); ++index) {
     const rotation::ClientConfig& config = target.client_configs[index];
     const pki::Bundle& old_bundle = before.client_configs[index].bundle;
     if (config.bundle == old_bundle) continue;
     if (!named_hosts_[name].contains(config.host)) return fail("someone else's entry changed");
     for (const pki::Certificate& ca : pki::without(config.bundle, old_bundle)) {
-      if (was_listed_by(std::stoi(before.resource_version), ca, config.host, role))
-        fail("a revoked CA came back");
+      if (was_listed_by(sight.readings.at(target.id), ca, config.host, role)) fail("a revoked CA came back");
       if (role.spec.adopt) adopted_.push_back(ca);
       // An empty bundle failed every admission before, so there is nothing to wait for.
       if (!old_bundle.empty()) first_added_[&config].emplace(ca.fingerprint(), model_.elapsed);
@@ -204,8 +207,7 @@ void Judge::on_target_written(const Role& role, const Sight& sight, const rotati
     for (const pki::Certificate& ca : pki::without(old_bundle, config.bundle)) {
       removals_[&config].push_back(
           {ca, role.spec.cut_off_pods || cut_off_.contains(ca.key_id()),
-           sight.revocations.lists(ca, config.host) && !pki::contains(sight.stored_cas, ca),
-           secret_replaced_.contains(name) && secret_replaced_[name] > sight.secret, name});
+           sight.revocations.lists(ca, config.host) && !pki::contains(sight.stored_cas, ca), is_stale, name});
     }
     check_trust_kept(config, before.client_configs[index]);
   }

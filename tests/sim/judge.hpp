@@ -96,6 +96,8 @@ class Judge {
   // By `Model::serial`.
   std::map<std::string, int> secret_replaced_;
   std::map<rotation::TargetId, int> target_replaced_;
+  /// When a run last wrote it from a Secret that had been deleted or restored since its reading.
+  std::map<rotation::TargetId, int> stale_write_;
   /// The entries of the lists since they were last restored, each with its namespace.
   struct Listing {
     std::string ns;

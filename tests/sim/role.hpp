@@ -45,8 +45,11 @@ struct Role {
 struct Sight {
   int start = 0;
   std::map<rotation::TargetId, int> targets;
+  /// As `targets`, but not moved on by the run's own writes.
+  std::map<rotation::TargetId, int> readings;
   int secret = 0;
   int pods = 0;
+  int search = 0;
   pki::Bundle stored_cas;
   rotation::RevocationList revocations;
 

@@ -132,7 +132,7 @@ bool Scenario::explains(const Error& error) const {
       {reason::target_misdirected, wrong_flags || copies},
       {reason::ca_still_signs, has_company_ca() || stranger},
       {reason::certificate_revoked, has_company_ca() || stranger},
-      {reason::certificate_expired, stranger},
+      {reason::certificate_expired, stranger || (!we_issue() && wrong_flags)},
       {reason::certificate_missing, stranger},
       {reason::certificate_untrusted, stranger},
       {reason::name_missing, stranger || (!we_issue() && wrong_flags)},
