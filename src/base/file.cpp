@@ -109,7 +109,7 @@ bool is_wide_text(std::string_view bytes) {
 void refuse_wide_text(std::string_view bytes, std::string_view source) {
   if (!is_wide_text(bytes)) return;
   throw Error(
-      reason::file_inaccessible,
+      reason::input_invalid,
       "{} is UTF-16 or UTF-32 text; save it as UTF-8 (in PowerShell, with `Out-File -Encoding utf8` in place "
       "of `>`)",
       source);

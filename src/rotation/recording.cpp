@@ -43,8 +43,8 @@ void record_targets(const State& state, const Spec& spec, Record& record, Summar
   for (const Target& target : state.targets) {
     if (is_forgotten(target, state, spec)) continue;
     if (ours.contains(target.id)) {
-      added += record.targets.insert(target.id).second ? 1 : 0;
-      record.forgotten_targets.erase(target.id);
+      const bool was_forgotten = record.forgotten_targets.erase(target.id) > 0;
+      added += record.targets.insert(target.id).second || was_forgotten ? 1 : 0;
     } else if (target.presence != Presence::forbidden && record.targets.contains(target.id) &&
                ++unused > limits::unused_targets) {
       record.targets.erase(target.id);

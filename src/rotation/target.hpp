@@ -16,10 +16,10 @@ namespace webhook_init::rotation {
 
 enum class Kind { validating, mutating, crd, apiservice };
 
-/// Flags, help, requests, RBAC and the Secret's list of targets all follow from this row.
+/// Flags, help, requests, RBAC and the Secret's record all follow from this row.
 struct TargetKind {
   Kind kind;
-  /// The flag without its dashes. The Secret's list of targets uses it too, so it never changes.
+  /// The flag without its dashes. The Secret's record uses it too, so it never changes.
   std::string_view flag;
   std::string_view help;
   std::string_view api_group;

@@ -64,7 +64,7 @@ def test_the_index_lists_every_page():
 
 def test_the_reasons_page_lists_exactly_the_codes_of_the_source():
     header = (ROOT / "src/base/reason.hpp").read_text()
-    codes = re.findall(r'constexpr Reason \w+\{\s*"(\w+)"\}', header)
+    codes = re.findall(r'constexpr Reason \w+\{\s*"(\w+)"', header)
     assert len(codes) == header.count("constexpr Reason ") > 0
     listed = re.findall(r"^\| `(\w+)` \|", prose(DOCS / "reasons.md"), re.MULTILINE)
     assert sorted(listed) == sorted(codes)

@@ -48,7 +48,7 @@ def test_this_release_writes_format_1(live, sandbox):
     assert secret == secret_in_format_1(entries, f"validating/{live.first}", **notes)
     assert live.record == {
         "secret": notes["webhook-init/issued-for"],
-        "names": certs.names(data["tls.crt"]),
+        "names": sorted(certs.names(data["tls.crt"])),
         "targets": [f"validating/{live.first}"],
         "issuer": "self-signed",
         "certificates": [

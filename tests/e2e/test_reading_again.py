@@ -40,7 +40,7 @@ def test_a_conflict_reads_that_target_and_then_the_secret(many, proxy):
     proxy.add(Hook("PATCH", name, before=lambda _: relabel(many, CRD, name)))
     many.run()
     assert read_more_than_once(many) == {name, "hook-tls", REVOCATIONS}
-    assert [each.path.split("/")[-1] for each in proxy.requests[-3:]] == [name, "hook-tls", name]
+    assert [each.path.split("/")[-1] for each in proxy.requests[-4:]] == [name, "hook-tls", REVOCATIONS, name]
     assert many.sandbox.bundles(CRD, name) == [many.sandbox.secret()["ca.crt"]]
 
 

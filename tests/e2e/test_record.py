@@ -317,6 +317,19 @@ def test_a_forgotten_target_is_left_out_until_a_flag_names_it(live):
     assert "forgottenTargets" not in live.record
 
 
+def test_a_name_that_only_a_bundle_remembers_stays_forgotten(live, sandbox):
+    backup = back_up(live)
+    two = sandbox.configuration(MUTATING, [sandbox.webhook(sandbox.client(service="two"))])
+    live.run("--service=two", "--mutating", two, account=live.admin)
+    restore(live, backup["Secret"])
+
+    live.refresh("--force", "--forget=service/two", account=live.admin)
+    live.refresh("--force", account=live.admin)
+
+    assert not any(name.startswith("two") for name in certs.names(live.stored.cert))
+    assert live.record["forgottenNames"] == [f"two.{sandbox.namespace}.svc"]
+
+
 @pytest.mark.parametrize("item", ["service/two", "host/two.{}.svc"])
 def test_a_forgotten_service_leaves_the_record_and_the_next_certificate(two_services, sandbox, item):
     two_services.run()

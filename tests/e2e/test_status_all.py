@@ -282,7 +282,7 @@ def test_a_revoked_ca_fails_only_where_its_namespace_has_a_say(live, sandbox, re
 
     expected = dict.fromkeys(revoked, "revoked") | dict.fromkeys(fine, "ok")
     assert states(live, expect=3) == (expected, {"RevokedCaTrusted"})
-    assert sum("configmaps" in request.path for request in live.proxy.requests) == 1
+    assert {each.path for each in live.proxy.requests if "configmaps" in each.path} == {"/api/v1/configmaps"}
     assert f"ConfigMap {here}/{REVOCATIONS}" in audit(live, expect=3)
 
 
