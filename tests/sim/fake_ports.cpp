@@ -30,6 +30,8 @@ rotation::SecretState SecretStore::fetch() {
 
 void SecretStore::distort_read(rotation::SecretState& stored) const {
   if (sim_.mutation == Mutation::any_secret_is_ours) stored.provenance.holds_key = false;
+  if (sim_.mutation == Mutation::names_forgotten && process_.role.spec.scope == rotation::Scope::flags)
+    stored.record.names = process_.role.spec.certificate.names;
   if (sim_.mutation == Mutation::copy_is_original)
     stored.record.secret = stored.provenance.issued_for = process_.role.spec.secret_id();
 }
@@ -211,10 +213,7 @@ std::optional<WriteError> Issuer::request() {
 }
 
 pki::Issued Issuer::issue(const pki::Request& request) {
-  pki::Request asked = request;
-  if (process_.sim.mutation == Mutation::names_forgotten && spec_.scope == rotation::Scope::flags)
-    asked.names = spec_.certificate.names;
-  return process_.sim.model.certificates.issue(asked, company_ca_);
+  return process_.sim.model.certificates.issue(request, company_ca_);
 }
 
 }  // namespace webhook_init::sim

@@ -32,6 +32,11 @@ void Process::sleep(Duration length) {
 }
 
 void Process::travel() {
+  constexpr int most_requests = 20'000;
+  if (++requests_ > most_requests) {
+    sim.judge.fail("a run never ended");
+    throw Killed();
+  }
   sleep(Duration(sim.dice.below(sim.dice.percent(3 * role.faults) ? 8000 : 10)));
   if (sim.dice.percent(role.faults) && sim.dice.percent(50)) throw Killed();
 }

@@ -57,6 +57,7 @@ class Process final : public Clock {
   void live();
 
   Duration due_;
+  int requests_ = 0;
   std::chrono::seconds skew_;
   std::optional<Error> error_;
   Fiber fiber_;

@@ -66,6 +66,7 @@ TEST_CASE_FIXTURE(Scene, "the record alone reaches only what is near, or has tru
         Row{"two.prod.svc", "", Origin::named, false}, Row{"two.prod.svc", "ns/tls", Origin::known, false},
         Row{"example.com", "ns/tls", Origin::known, true},
         Row{"example.com", "ns/other", Origin::known, false}, Row{"example.com", "", Origin::named, true}}) {
+    spec.scope = Scope::secret;
     INFO(std::string(row.host), " with a CA of ", std::string(row.ca_of));
     state.stored.record.names = {row.host};
     state.targets[0].origin = row.origin;
@@ -94,7 +95,7 @@ TEST_CASE_FIXTURE(Scene,
                                    calling("other", "hook", {issued({"hook"}).root_ca}),
                                    calling("forgotten", "two.ns.svc", {issued_for("ns/tls", {"a"}).root_ca}),
                                    calling("stranger", "two.ns.svc", {})};
-  CHECK(discovered(listed, state, spec, false) == TargetIds{listed[0].id});
+  CHECK(discovered(listed, state, spec, false) == TargetIds{listed[0].id, listed[2].id});
   CHECK(discovered(listed, state, spec, true) == TargetIds{listed[0].id, listed[1].id, listed[2].id});
 }
 
