@@ -117,8 +117,8 @@ void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& 
   const Secret& secret = model_.secrets[name];
   if (chain.leaf().validity().end <= model_.now() + widest_skew) return;
   for (const auto& [target, config] : entries_of(model_.owner_of(name, role.installation))) {
-    const auto serves = [&, config = config](const Pod& pod) {
-      return pod.secret() == name && pod.chain && works(*pod.chain, *config);
+    const auto serves = [&, entry = config](const Pod& pod) {
+      return pod.secret() == name && pod.chain && works(*pod.chain, *entry);
     };
     const bool is_named = role.named.contains(target->id) && names_host(role, config->host);
     const bool in_use =
