@@ -31,6 +31,20 @@ void guess_settings(const pki::Chain& chain, const State& state, Record& record)
     record.validity = std::max<Duration>(lifetime_of(chain.leaf()), std::chrono::seconds(1));
 }
 
+/// A wildcard claims no target, but a recorded target that calls none of the listed names depends on it.
+void guess_names_under_wildcard(const pki::Chain& chain, const State& state, Record& record) {
+  const pki::Names listed = record.names;
+  const auto is_listed = [&](const ClientConfig& config) { return pki::has_name(listed, config.host); };
+  for (const Target& target : state.targets) {
+    if (!record.targets.contains(target.id) || std::ranges::any_of(target.client_configs, is_listed))
+      continue;
+    for (const ClientConfig& config : target.client_configs) {
+      if (chain.leaf().covers(config.host) && chain.trusted_until(config.bundle, state.now))
+        pki::add_names(record.names, {config.host});
+    }
+  }
+}
+
 }  // namespace
 
 bool is_inherited(const pki::ParsedKeyPair& pair, const State& state, const Spec& spec) {
@@ -55,7 +69,10 @@ Record record_of(const State& state, const Spec& spec) {
     const RecordedCertificate certificate{short_fingerprint(leaf), leaf.validity().end};
     if (std::ranges::count(record.certificates, certificate) > 0) continue;
     record.certificates.push_back(certificate);
-    if (!is_inherited(*pair, state, spec)) pki::add_names(record.names, leaf.names());
+    if (!is_inherited(*pair, state, spec)) {
+      pki::add_names(record.names, leaf.names());
+      guess_names_under_wildcard(*pair->chain, state, record);
+    }
     if (&*pair->chain == our_newest(state, spec)) guess_settings(*pair->chain, state, record);
   }
   return record;

@@ -177,11 +177,22 @@ class Run {
     report_warnings();
   }
 
+  void read_store_into(State& next) {
+    try {
+      read_store(ports_, spec_, next);
+    } catch (const Error&) {
+      // Whether the stored certificate will do is judged by the latest reading of the targets.
+      state_.targets = std::move(next.targets);
+      throw;
+    }
+  }
+
   void read_all() {
     const ScopedTimeout limit = limit_optional_work();
     // The issuer first: what a controller calls ready is then already in the Secret.
     IssuerStatus issuer = read_issuer();
-    State next = observe(ports_, spec_, known_targets_);
+    State next{.targets = ports_.targets.read(known_targets_)};
+    read_store_into(next);
     read_all_at_ = deadline_.clock().elapsed();
     next.issuer = std::move(issuer);
     accept(std::move(next));
@@ -197,7 +208,7 @@ class Run {
       if (ids.contains(target.id)) targets.push_back(&target);
     }
     ports_.targets.read_again(targets);
-    read_store(ports_, spec_, next);
+    read_store_into(next);
     if (next.stored.resource_version != state_.stored.resource_version) return false;
     accept(std::move(next));
     return true;

@@ -43,6 +43,7 @@ class Rules {
              &Rules::read_recorded_targets,
              &Rules::make_room,
              &Rules::repair,
+             &Rules::record_before_renewal,
              &Rules::search,
              &Rules::check_flags,
              &Rules::repair_with_changes,
@@ -89,25 +90,34 @@ class Rules {
       ClientConfigRefs refs = ours_;
       std::erase_if(
           refs, [&](const auto& ref) { return ref.requested != requested || !ref.target->pending.empty(); });
-      if (std::ranges::any_of(refs, [&](const ClientConfigRef& ref) { return needs_repair(ref); }))
-        return record_before_repair(refs).value_or(injection(refs));
+      ClientConfigRefs broken = refs;
+      std::erase_if(broken, [&](const ClientConfigRef& ref) { return !needs_repair(ref); });
+      if (!broken.empty()) return record_early(broken).value_or(injection(refs));
     }
     return {};
   }
 
+  // If the renewal is refused, the pod starts with the stored certificate all the same.
+  std::optional<Step> record_before_renewal() const {
+    if (!spec_.is_run() || (!reason_ && !state_.issuer.error)) return {};
+    ClientConfigRefs refs = ours_;
+    std::erase_if(refs, [&](const ClientConfigRef& ref) {
+      return stored_.record.targets.contains(ref.target->id) || !trusts(ref, stored_.current, state_.now);
+    });
+    return refs.empty() ? std::nullopt : record_early(refs);
+  }
+
   // A target that comes to depend on us, and that no record has, would be left out of the next renewal.
-  std::optional<Step> record_before_repair(const ClientConfigRefs& refs) const {
+  std::optional<Step> record_early(const ClientConfigRefs& refs) const {
     constexpr int most_attempts = 3;
     if (progress_.early_saves >= most_attempts || spec_.storage() != Storage::secret ||
         stored_.unreadable_record || !stored_.provenance.written_by_us() || !is_ours_unasked(state_, spec_))
       return {};
     Save save{.stored = stored_, .is_early = true};
-    for (const ClientConfigRef& ref : refs) {
-      if (needs_repair(ref)) save.stored.record.targets.insert(ref.target->id);
-    }
+    for (const ClientConfigRef& ref : refs) save.stored.record.targets.insert(ref.target->id);
     pki::add_names(save.stored.record.names, hosts_of(ours_));
     if (save.stored.record == stored_.record) return {};
-    save.summary = {"recorded the targets that are about to trust it"};
+    save.summary = {"recorded the targets that depend on it"};
     return save;
   }
 

@@ -54,6 +54,7 @@ bool Judge::works(const pki::Chain& chain, const rotation::ClientConfig& config)
 void Judge::on_start(const Role& role) {
   const pki::Names& names = role.spec.certificate.names;
   named_hosts_[role.spec.secret_id()].insert(names.begin(), names.end());
+  named_targets_[role.spec.secret_id()].insert(role.named.begin(), role.named.end());
 }
 
 // Promise 5: only what is ours.
@@ -129,13 +130,14 @@ void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& 
       const bool is_known = secret.hosts.contains(config->host) &&
                             (role.may_list_targets() || secret.targets.contains(target->id));
       if (is_allowed_to_fail(chain, name, config)) continue;
-      if (!secret_replaced_.contains(name)) return fail(untrusted(chain, config->host));
+      const bool was_never_named = !named_targets_[name].contains(target->id) && !role.may_list_targets();
+      if (!secret_replaced_.contains(name) && !was_never_named) return fail(untrusted(chain, config->host));
       const bool is_overtaken = (before.stored.resource_version.empty() &&
                                  std::stoi(target->resource_version) > sight.of(target->id)) ||
                                 stale_write_[target->id] > std::max(sight.of(target->id), sight.search);
       if (!is_overtaken && (is_named || is_known)) return fail(untrusted(chain, config->host));
       limits_met_.insert(is_overtaken ? Limit::secret_replaced_in_flight
-                                      : Limit::forgotten_by_secret_and_flags);
+                                      : Limit::unknown_to_record_and_flags);
       continue;
     }
     const pki::Bundle roots = chain.root_cas_in(config->bundle, model_.now());

@@ -16,9 +16,9 @@ enum class Limit {
   /// A Secret is deleted or restored after a run has read it, and that run's write to another object, or its
   /// creation of the Secret, arrives all the same.
   secret_replaced_in_flight,
-  /// A Secret has lost its record of a Service or a target, and a run that may not search for it omits it
-  /// too.
-  forgotten_by_secret_and_flags,
+  /// The record has lost a Service or a target, or no run has ever named it, and a run that cannot find it
+  /// omits it too.
+  unknown_to_record_and_flags,
 };
 
 /// Knows the promises and who really serves what, but not the protocol. It is told of each change to the
@@ -93,6 +93,7 @@ class Judge {
   std::map<ConfigPointer, std::vector<Removal>> removals_;
   /// Every host that a run with this Secret has named.
   std::map<std::string, std::set<std::string>> named_hosts_;
+  std::map<std::string, rotation::TargetIds> named_targets_;
   // By `Model::serial`.
   std::map<std::string, int> secret_replaced_;
   std::map<rotation::TargetId, int> target_replaced_;

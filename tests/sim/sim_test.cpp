@@ -16,7 +16,7 @@ std::uint64_t setting(const char* variable, std::uint64_t fallback) {
 
 std::string_view name_of(Limit limit) {
   return limit == Limit::secret_replaced_in_flight ? "secret_replaced_in_flight"
-                                                   : "forgotten_by_secret_and_flags";
+                                                   : "unknown_to_record_and_flags";
 }
 
 TEST_CASE("the promises hold in every schedule") {
@@ -39,9 +39,16 @@ TEST_CASE("the promises hold in every schedule") {
   log::configure({.level = log::Level::silent});
 }
 
+TEST_CASE("the promises hold in schedules that only a long run reaches") {
+  for (const std::uint64_t seed : {50184, 57670, 93343, 105684, 125499, 188564, 217458, 275384, 295188}) {
+    CAPTURE(seed);
+    CHECK(play(seed, Mutation::none).violation.empty());
+  }
+}
+
 TEST_CASE("expected failures: where the promises end") {
   for (const auto& [limit, seed] : {std::pair(Limit::secret_replaced_in_flight, 299),
-                                    std::pair(Limit::forgotten_by_secret_and_flags, 57)}) {
+                                    std::pair(Limit::unknown_to_record_and_flags, 57)}) {
     CHECK_MESSAGE(play(seed, Mutation::none).limits_met.contains(limit),
                   fmt::format("{} no longer shows. Store a seed that a longer run reports, or if none is "
                               "left, take the limit out of the judge and the docs",
