@@ -32,7 +32,8 @@ rotation::Spec load_spec(Flags flags, const StringMap& environment, const SpecUs
   if (surveys && !spec.needs_cluster()) spec.scope = rotation::Scope::ns;
   require(!use.has_certificate || spec.scope == rotation::Scope::ns || spec.secret ||
               !spec.directory.path.empty(),
-          "the certificate needs a place: give --cert-dir, or --service or --secret for a Secret");
+          "the certificate needs a place: give --secret or --service for a Secret, or --cert-dir. "
+          "`webhook-init status` lists the Secrets in a namespace");
   return spec;
 }
 

@@ -50,7 +50,7 @@ void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcom
                  spec.directory.path, end);
   }
   if (spec.is_refresh() && outcome.replaced && !spec.revoke && spec.restart.empty() &&
-      spec.touch_pods.empty()) {
+      spec.touch_pods.empty() && outcome.revoked.empty()) {
     log::warning(
         reason::pods_outdated,
         "running pods keep the old certificate until they restart; it stays trusted until it expires at "
@@ -81,7 +81,7 @@ void report_revocation(const rotation::Outcome& outcome) {
     log::warning(
         reason::revoked_ca_stored,
         "a revoked CA came from Secret {}. If that still exists, the MutatingAdmissionPolicy {} can copy "
-        "the CA into a target that is created again. Delete both, unless another webhook uses them",
+        "the CA into a target that is created again. Delete both, unless a pod still uses that Secret",
         ca.secret(), manifests::policy_ref(other, manifests::keep_from_secret_policy).policy.name);
   }
 }

@@ -108,7 +108,7 @@ class Removal {
 
   Step await(const PodRefs& pods) const {
     if (const auto error = why_no_proof(pods, state_, spec_))
-      throw error->about("a revoked key is still trusted");
+      throw error->about("a revoked CA cannot be removed yet");
     return AwaitPods{
         fmt::format("{} to end or to present the current certificate; the old trust stays until then",
                     pods.front()->name)};

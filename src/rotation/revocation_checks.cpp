@@ -57,6 +57,24 @@ void reject_unused_secret(const ClientConfigRefs& ours, const State& state, cons
   }
 }
 
+/// Even an emergency is no reason to cut off the pods of the Secret that the user meant.
+void reject_mistyped_secret(const State& state, const Spec& spec) {
+  if (!state.stored.resource_version.empty()) return;
+  std::string other;
+  for (const ClientConfigRef& ref : our_client_configs(state, spec)) {
+    for (const pki::Certificate& ca : pki::unexpired(ref.config->bundle, state.now)) {
+      if (is_our_ca(ca, spec)) return;
+      if (!ca.secret().empty()) other = ca.secret();
+    }
+  }
+  if (other.empty()) return;
+  throw Error(reason::proof_missing,
+              "nothing is revoked, as {} does not exist and the targets trust Secret {}", spec.store_name(),
+              other)
+      .with_remedy(
+          "Check --secret. If the webhook is moving to this Secret, first run `refresh` without --revoke");
+}
+
 /// A CA that does not name our Secret may also be another server's, and nothing shows who is behind this one.
 void reject_unnamed_servers(const ClientConfigRefs& ours, const pki::Bundle& leaving, const State& state,
                             const Spec& spec) {
@@ -207,7 +225,9 @@ std::optional<Step> check_before_writing(const State& state, const Spec& spec, c
     if (!ref.writable && pki::without(ref.config->bundle, leaving) != ref.config->bundle)
       throw out_of_reach(ref, spec);
   }
-  return spec.cut_off_pods ? std::nullopt : check_proof(state, spec, renews);
+  if (!spec.cut_off_pods) return check_proof(state, spec, renews);
+  reject_mistyped_secret(state, spec);
+  return {};
 }
 
 void check_revoked(const State& state, const Spec& spec, const Progress& progress) {

@@ -125,6 +125,21 @@ def test_a_pod_that_starts_on_a_restored_secret_gets_a_new_certificate(live):
     assert live.rejects(leaked)
 
 
+def test_a_restored_certificate_is_not_said_to_stay_trusted(live):
+    backup = back_up(live)
+    live.refresh(*REVOKE)
+    restore(live, *backup.values())
+    assert not warned(live.refresh(), "PodsOutdated")
+    assert live.rejects(live.files)
+
+
+def test_a_mistyped_secret_cuts_no_pod_off_even_in_an_emergency(live):
+    live.proxy.reset()
+    log = live.refresh("--secret=hook-tsl", *REVOKE, "--cut-off-pods", account=live.admin, expect=1).err
+    assert all(word in log for word in ("Check --secret", SECRET))
+    assert live.writes == []
+
+
 def test_a_lost_secret_does_not_take_in_a_revoked_ca(live, sandbox):
     backup = back_up(live)
     live.refresh(*REVOKE)
