@@ -132,9 +132,9 @@ void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& 
       if (is_allowed_to_fail(chain, name, config)) continue;
       const bool was_never_named = !named_targets_[name].contains(target->id) && !role.may_list_targets();
       if (!secret_replaced_.contains(name) && !was_never_named) return fail(untrusted(chain, config->host));
-      const bool is_overtaken = (before.stored.resource_version.empty() &&
-                                 std::stoi(target->resource_version) > sight.of(target->id)) ||
-                                stale_write_[target->id] > std::max(sight.of(target->id), sight.search);
+      const bool is_overtaken =
+          (!newest(before.stored).chain && std::stoi(target->resource_version) > sight.of(target->id)) ||
+          stale_write_[target->id] > std::max(sight.of(target->id), sight.search);
       if (!is_overtaken && (is_named || is_known)) return fail(untrusted(chain, config->host));
       limits_met_.insert(is_overtaken ? Limit::secret_replaced_in_flight
                                       : Limit::unknown_to_record_and_flags);
