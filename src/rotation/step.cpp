@@ -111,8 +111,15 @@ class Rules {
   std::optional<Step> record_early(const ClientConfigRefs& refs) const {
     constexpr int most_attempts = 3;
     if (progress_.early_saves >= most_attempts || spec_.storage() != Storage::secret ||
-        stored_.unreadable_record || !stored_.provenance.written_by_us() || !is_ours_unasked(state_, spec_))
+        stored_.unreadable_record || !is_ours_unasked(state_, spec_))
       return {};
+    if (!stored_.provenance.written_by_us()) {
+      // The write takes another tool's Secret over, which a run with wrong flags must not do.
+      if (!misdirected(state_, spec_).empty()) return {};
+      Save save = updated_secret(state_, spec_);
+      save.is_early = true;
+      return save.summary.empty() ? std::nullopt : std::optional<Step>(std::move(save));
+    }
     Save save{.stored = stored_, .is_early = true};
     for (const ClientConfigRef& ref : refs) save.stored.record.targets.insert(ref.target->id);
     pki::add_names(save.stored.record.names, hosts_of(ours_));

@@ -41,7 +41,7 @@ TEST_CASE("the promises hold in every schedule") {
 
 TEST_CASE("the promises hold in schedules that only a long run reaches") {
   for (const std::uint64_t seed :
-       {50184, 57670, 93343, 105684, 125499, 188564, 217458, 275384, 295188, 301696}) {
+       {50184, 57670, 93343, 105684, 125499, 188564, 217458, 275384, 295188, 301696, 581742}) {
     CAPTURE(seed);
     CHECK(play(seed, Mutation::none).violation.empty());
   }
