@@ -99,7 +99,8 @@ class Rules {
 
   // If the renewal is refused, the pod starts with the stored certificate all the same.
   std::optional<Step> record_before_renewal() const {
-    if (!spec_.is_run() || (!reason_ && !state_.issuer.error)) return {};
+    if (!spec_.is_run() || !stored_.provenance.written_by_us() || (!reason_ && !state_.issuer.error))
+      return {};
     ClientConfigRefs refs = ours_;
     std::erase_if(refs, [&](const ClientConfigRef& ref) {
       return stored_.record.targets.contains(ref.target->id) || !trusts(ref, stored_.current, state_.now);
