@@ -1,5 +1,7 @@
 """A revocation reaches every caBundle, and no restore or rollback undoes it."""
 
+from contextlib import nullcontext
+
 import pytest
 from backups import back_up, restore
 from hook_release import REVOCATIONS, SECRET, warned
@@ -65,12 +67,13 @@ def revoked_install(release, issuer):
 @pytest.mark.parametrize("restored", RESTORES)
 @pytest.mark.parametrize("issuer", ISSUERS)
 def test_no_restore_undoes_a_revocation(fresh, request, issuer, restored):
-    if issuer == "cert-manager":
-        request.getfixturevalue("cert_manager")
+    controller = request.getfixturevalue("cert_manager") if issuer == "cert-manager" else None
     flags = ISSUERS[issuer]
     workload, leaked, backup = revoked_install(fresh, issuer)
     served = fresh.stored
-    restore(fresh, *(backup[part] for part in RESTORES[restored]))
+    # It would issue again in the moment between the Secret's deletion and its restore.
+    with controller.stopped() if controller else nullcontext():
+        restore(fresh, *(backup[part] for part in RESTORES[restored]))
     if "emptied" in restored:
         fresh.set_bundle(b"")
 
