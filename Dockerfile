@@ -18,7 +18,7 @@ RUN set -eu; \
       g++ "$compiler" meson ninja-build libcli11-dev \
       "pkgconf:$TARGETARCH" "libboost-json-dev:$TARGETARCH" "libboost-url-dev:$TARGETARCH" \
       "libssl-dev:$TARGETARCH" "zlib1g-dev:$TARGETARCH" "libzstd-dev:$TARGETARCH" \
-      "libfmt-dev:$TARGETARCH" "libyaml-cpp-dev:$TARGETARCH" "libc6-dev:$TARGETARCH" >/dev/null; \
+      "libfmt-dev:$TARGETARCH" "libyaml-dev:$TARGETARCH" "libc6-dev:$TARGETARCH" >/dev/null; \
     printf '%s\n' \
       "[binaries]" \
       "cpp = '$cpu-linux-gnu-g++'" \
@@ -41,7 +41,7 @@ RUN set -eu; \
 RUN set -eu; \
     mkdir -p /out/licenses /out/etc /out/var/lib/dpkg/status.d; \
     cp /etc/os-release /etc/debian_version /out/etc/; \
-    for name in libc6 libstdc++6 libssl3t64 libyaml-cpp0.8 libfmt-dev libboost-json1.83.0 libcli11-dev; do \
+    for name in libc6 libstdc++6 libssl3t64 libyaml-0-2 libfmt-dev libboost-json1.83.0 libcli11-dev; do \
       package="$name:$TARGETARCH"; \
       dpkg-query --show "$package" >/dev/null 2>&1 || package="$name"; \
       dpkg-query --show --showformat 'Package: ${Package}\nStatus: ${Status}\nSource: ${source:Package} (${source:Version})\nVersion: ${Version}\nArchitecture: ${Architecture}\n\n' \

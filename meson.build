@@ -40,7 +40,7 @@ boost = dependency(
   static: get_option('prefer_static'),
 )
 openssl = dependency('openssl', version: '>=3.0')
-yaml_cpp = dependency('yaml-cpp', version: '>=0.7')
+yaml = dependency('yaml-0.1', version: '>=0.2.5')
 threads = dependency('threads')
 libfmt = dependency('fmt', version: '>=9.1', static: false)
 if get_option('prefer_static')

@@ -13,7 +13,7 @@ helm3_version=3.19.0
 # shellcheck disable=SC2034
 {
   build_packages=(g++ meson ninja-build pkgconf boost libssl-dev zlib1g-dev libzstd-dev libfmt-dev
-    libcli11-dev libyaml-cpp-dev doctest-dev)
+    libcli11-dev libyaml-dev doctest-dev)
   python_packages=(python3-pytest python3-yaml python3-cryptography)
   test_packages=("${python_packages[@]}" python3-pytest-xdist openssl curl git)
   node_packages=(buildah netavark containernetworking-plugins iproute2 iptables conntrack busybox-static dnsmasq-base)

@@ -1,5 +1,5 @@
 src = include_directories('.')
-libraries = [boost, libfmt, openssl, yaml_cpp, threads]
+libraries = [boost, libfmt, openssl, yaml, threads]
 precompiled = get_option('b_pch') ? ['../tests/pch/product_headers.hpp'] : []
 
 # `./dev lint` checks which of the earlier directories each may include.

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -84,35 +85,18 @@ void write_standard_output(std::string_view text) {
 void flush_standard_output() { check_output(std::fflush(stdout) == 0); }
 
 std::string read_file(const std::filesystem::path& path) {
-  std::string text = read_bytes(path);
-  refuse_wide_text(text, path.string());
-  return text;
+  return decode_text(read_bytes(path), path.string());
 }
 
 bool file_mentions(const std::filesystem::path& path, std::string_view phrase) {
   const Descriptor file = open_to_read(path);
-  std::string window;
-  append_block(window, file.get(), path);
-  refuse_wide_text(window, path.string());
-  while (lower(window).find(phrase) == std::string::npos) {
+  for (std::string window; append_block(window, file.get(), path);) {
+    std::erase(window, '\0');
+    if (contains(lower(window), phrase)) return true;
     // The phrase may lie across two blocks.
     window.erase(0, window.size() - std::min(window.size(), phrase.size()));
-    if (!append_block(window, file.get(), path)) return false;
   }
-  return true;
-}
-
-bool is_wide_text(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") || bytes.find('\0') < 2;
-}
-
-void refuse_wide_text(std::string_view bytes, std::string_view source) {
-  if (!is_wide_text(bytes)) return;
-  throw Error(
-      reason::input_invalid,
-      "{} is UTF-16 or UTF-32 text; save it as UTF-8 (in PowerShell, with `Out-File -Encoding utf8` in place "
-      "of `>`)",
-      source);
+  return false;
 }
 
 void count_input(std::size_t& total, std::size_t size, std::string_view source) {

@@ -51,17 +51,11 @@ std::string read_standard_input();
 void write_standard_output(std::string_view text);
 void flush_standard_output();
 
-/// As `read_bytes`, for text: UTF-16 and UTF-32 are an Error that says so.
+/// As `read_bytes`, through `decode_text`.
 std::string read_file(const std::filesystem::path& path);
 
-/// Whether a text file of any size holds the lower-case `phrase`, in either case. It throws as `read_file`
-/// does.
+/// Whether a text file of any size and encoding holds the lower-case ASCII `phrase`, in either case.
 bool file_mentions(const std::filesystem::path& path, std::string_view phrase);
-
-/// Whether `bytes` open as UTF-16 or UTF-32 do.
-bool is_wide_text(std::string_view bytes);
-/// Throws an Error that names `source` if they do.
-void refuse_wide_text(std::string_view bytes, std::string_view source);
 
 /// Adds a file's `size` to `total`, and throws an Error that names `source` past `limits::input_bytes`.
 void count_input(std::size_t& total, std::size_t size, std::string_view source);

@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 
 #include <boost/json/parse.hpp>
+#include <boost/json/stream_parser.hpp>
 #include <memory>
 
 #include "base/error.hpp"
@@ -38,20 +39,37 @@ const json::value* typed_at(const json::value& root, std::string_view pointer, j
   return found;
 }
 
-}  // namespace
-
-json::value parse_json(std::string_view text, std::string_view source) {
+template <typename Parse>
+auto within_allowance(std::string_view source, const Parse& parse) {
   const auto remaining = std::make_shared<std::size_t>(limits::json_memory_bytes);
-  const json::storage_ptr memory = json::make_shared_resource<ParseAllowance>(remaining);
-  json::error_code failure;
   try {
-    json::value parsed = json::parse(text, failure, memory, {.max_depth = limits::json_depth});
+    auto result = parse(json::make_shared_resource<ParseAllowance>(remaining));
     *remaining = SIZE_MAX;
-    if (!failure) return parsed;
+    return result;
   } catch (const std::bad_alloc&) {
     throw Error(reason::limit_exceeded, "{} needs more memory than there is, or than the limit of {} MiB",
                 source, limits::json_memory_bytes / limits::mebibyte);
   }
+}
+
+}  // namespace
+
+std::size_t json_length(std::string_view text, std::string_view source) {
+  return within_allowance(source, [&](const json::storage_ptr& memory) {
+    json::stream_parser parser({}, {.max_depth = limits::json_depth});
+    parser.reset(memory);
+    json::error_code not_json;
+    const std::size_t length = parser.write_some(text, not_json);
+    return parser.done() ? length : 0;
+  });
+}
+
+json::value parse_json(std::string_view text, std::string_view source) {
+  json::error_code failure;
+  json::value parsed = within_allowance(source, [&](const json::storage_ptr& memory) {
+    return json::parse(text, failure, memory, {.max_depth = limits::json_depth});
+  });
+  if (!failure) return parsed;
   if (failure == json::error::too_deep) {
     throw Error(reason::limit_exceeded, "{} is nested deeper than the limit of {} levels", source,
                 limits::json_depth);

@@ -18,6 +18,10 @@ namespace json = boost::json;
 /// Throws an Error that names `source` for malformed text, and past the limits on depth and memory.
 json::value parse_json(std::string_view text, std::string_view source);
 
+/// The length of the JSON value that opens `text`, with the space after it. Zero if none does. Throws as
+/// `parse_json` does past the limit on memory.
+std::size_t json_length(std::string_view text, std::string_view source);
+
 // Readers by JSON Pointer, such as "/metadata/name". What is absent or null reads as empty; a value of
 // another type throws an Error that names the pointer.
 const json::value* find_at(const json::value& root, std::string_view pointer);

@@ -24,11 +24,11 @@ inline constexpr std::size_t yaml_depth = 64;
 /// Counted over all files of one input, with aliases expanded.
 inline constexpr std::size_t yaml_nodes = 200'000;
 inline constexpr std::size_t yaml_text_bytes = 16 * mebibyte;
-/// Brackets, quotes and separators in one text: yaml-cpp holds all those of a JSON document at once.
-inline constexpr std::size_t yaml_punctuation = 200'000;
 /// For `convert`, which holds all its input but parses one document at a time.
 inline constexpr std::size_t converted_bytes = 512 * mebibyte;
 inline constexpr std::size_t converted_documents = 200'000;
+/// In one document, without its schemas.
+inline constexpr std::size_t converted_nodes = 1'000'000;
 inline constexpr std::size_t converted_certificates = 256;
 inline constexpr std::size_t names = 256;
 inline constexpr std::size_t listed_objects = 20'000;

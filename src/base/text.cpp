@@ -61,17 +61,19 @@ std::string lower(std::string_view text) {
   return result;
 }
 
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  return text.starts_with(mark) ? text.substr(mark.size()) : text;
-}
-
 std::optional<unsigned long> take_character(std::string_view& text) {
   unsigned long code = 0;
   const int length = UTF8_getc(as_bytes(text.data()), static_cast<int>(text.size()), &code);
   if (length <= 0 || code > 0x10FFFF) return std::nullopt;
   text.remove_prefix(length);
   return code;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    if (!take_character(text)) return false;
+  }
+  return true;
 }
 
 std::string printable(std::string_view text) {

@@ -26,10 +26,10 @@ inline bool contains(std::string_view text, std::string_view part) {
 }
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
-std::string_view without_byte_order_mark(std::string_view text);
 
 /// Removes the first character of `text`; nothing if it is not UTF-8.
 std::optional<unsigned long> take_character(std::string_view& text);
+bool is_utf8(std::string_view text);
 
 /// Escapes control characters and bytes that are not UTF-8, so that the text stays on its line.
 std::string printable(std::string_view text);

@@ -1,378 +1,296 @@
 #include "base/yaml.hpp"
 
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
-
 #include <algorithm>
-#include <boost/json/parse.hpp>
 #include <map>
-#include <sstream>
+#include <set>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
+#include "base/yaml_events.hpp"
+#include "base/yaml_scalars.hpp"
 
 namespace webhook_init {
 namespace {
 
-using namespace std::string_view_literals;
+std::string_view view_of(const yaml_char_t* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    if (!take_character(text)) return false;
+/// What an event that opens a node says of it.
+struct Node {
+  std::string_view anchor;
+  std::string_view tag;
+  std::string_view text;
+  bool is_plain = false;
+
+  explicit Node(const yaml_event_t& event) {
+    const auto label = [&](const auto& data) {
+      anchor = view_of(data.anchor);
+      tag = view_of(data.tag);
+    };
+    if (event.type == YAML_SEQUENCE_START_EVENT) label(event.data.sequence_start);
+    if (event.type == YAML_MAPPING_START_EVENT) label(event.data.mapping_start);
+    if (event.type != YAML_SCALAR_EVENT) return;
+    label(event.data.scalar);
+    text = {reinterpret_cast<const char*>(event.data.scalar.value), event.data.scalar.length};
+    is_plain = event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
   }
-  return true;
-}
 
-[[noreturn]] void refuse(const YamlSource& source, int line, std::string_view problem) {
-  throw Error(reason::input_invalid, "{}:{}: {}", source.name, source.first_line - 1 + line, problem);
-}
-
-/// yaml-cpp gives the escapes `\N` and `\_` as Latin-1, without the first of their two bytes in UTF-8.
-std::string with_escapes_completed(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const char* start = text.data();
-    if (!take_character(text)) {
-      if (text[0] == '\x85' || text[0] == '\xA0') result += '\xC2';
-      text.remove_prefix(1);
-    }
-    result.append(start, text.data());
+  /// Whether its tag is `!!NAME` for one of these.
+  template <typename... Names>
+  bool is_a(Names... names) const {
+    constexpr std::string_view prefix = "tag:yaml.org,2002:";
+    return tag.starts_with(prefix) && ((tag.substr(prefix.size()) == names) || ...);
   }
-  return result;
-}
 
-/// The name in `!!name`, or nothing for another kind of tag.
-std::string_view standard_type(std::string_view tag) {
-  constexpr std::string_view prefix = "tag:yaml.org,2002:";
-  return tag.starts_with(prefix) ? tag.substr(prefix.size()) : ""sv;
-}
-
-template <typename... Words>
-bool is_one_of(std::string_view word, Words... words) {
-  return ((word == words) || ...);
-}
-
-struct Event {
-  enum class Kind { null, plain, quoted, sequence, map, end };
-  Kind kind;
-  int line;
-  std::string text;
+  /// Such as the `!has(a)` or the `&ready` of a CEL expression. Ruby writes `! '*'`, which loses nothing.
+  bool drops_a_word() const {
+    return !tag.empty() && (tag != "!" || is_plain) &&
+           !is_a("str", "int", "bool", "float", "null", "merge", "binary", "timestamp", "value", "seq", "map",
+                 "python/str", "python/unicode");
+  }
 };
 
-/// Lists the parser's events with aliases expanded, and stops it at the first limit passed.
-class Recorder final : public YAML::EventHandler {
- public:
-  Recorder(std::string_view text, const YamlSource& source, YamlTotals& totals)
-      : text_(without_byte_order_mark(text)),
-        source_(source),
-        totals_(totals),
-        well_encoded_(is_wide_text(text) || is_utf8(text)) {}
-
-  std::vector<Event>& events() { return events_; }
-
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    anchors_.clear();
-    document_start_ = mark.pos;
-  }
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add_node(Event::Kind::null, mark, anchor);
-  }
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& scalar) override {
-    check_tag(mark, tag);
-    const std::string_view type = standard_type(tag);
-    if (type == "null") return OnNull(mark, anchor);
-    std::optional<std::string> text = well_encoded_ ? with_escapes_completed(scalar) : scalar;
-    if (type == "binary") text = base64_decode(scalar);
-    if (!text) refuse(source_, mark.line + 1, "a !!binary value is not base64; encode it, or remove the tag");
-    if (!is_utf8(*text)) refuse(source_, mark.line + 1, "a value is not UTF-8; save the file as UTF-8");
-    const bool plain = tag == "?" || is_one_of(type, "int", "bool", "float", "merge");
-    add_node(plain ? Event::Kind::plain : Event::Kind::quoted, mark, anchor, std::move(*text));
-  }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
-    check_tag(mark, tag);
-    add_node(Event::Kind::sequence, mark, anchor);
-  }
-  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value style) override {
-    check_tag(mark, tag);
-    // JSON objects may follow each other with no `---` between them.
-    if (style == YAML::EmitterStyle::Flow) document_start_ = -1;
-    add_node(Event::Kind::map, mark, anchor);
-  }
-  void OnSequenceEnd() override { add({Event::Kind::end, events_.back().line}); }
-  void OnMapEnd() override { OnSequenceEnd(); }
-
-  void OnAnchor(const YAML::Mark& mark, const std::string& name) override {
-    // No one names an anchor so: it is the start of a value, as in `&& ready`.
-    if (name.find_first_of("&|!=<>()*'\";") != std::string::npos) refuse_unquoted(mark);
-  }
-
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const std::size_t known = events_.size();
-    const std::size_t depth = depth_;
-    std::size_t next = anchors_.at(anchor);
-    do {
-      if (next == known) refuse(source_, mark.line + 1, "an alias stands inside its own anchor");
-      add({events_[next].kind, mark.line + 1, events_[next].text});
-      ++next;
-    } while (depth_ > depth);
-  }
-
- private:
-  [[noreturn]] void refuse_unquoted(const YAML::Mark& mark) const {
-    refuse(
-        source_, mark.line + 1,
-        "YAML takes a leading ! or & for a tag or an anchor, and would drop that part of the value; put the "
-        "whole value in quotes");
-  }
-
-  void check_tag(const YAML::Mark& mark, const std::string& tag) const {
-    const bool harmless =
-        tag == "?" || (tag == "!" && !is_negation(mark)) ||
-        is_one_of(standard_type(tag), "str", "int", "bool", "float", "null", "merge", "binary", "timestamp",
-                  "value", "seq", "map", "python/str", "python/unicode");
-    if (!harmless) refuse_unquoted(mark);
-  }
-
-  /// yaml-cpp reports `! ready` just as it does `"ready"`. Ruby writes `! '*'`, which loses nothing.
-  bool is_negation(const YAML::Mark& mark) const {
-    const std::string_view node = text_.substr(std::min<std::size_t>(mark.pos, text_.size()));
-    if (is_wide_text(text_) || !node.starts_with('!')) return false;
-    return node.find_first_not_of(' ', 1) != node.find_first_of("'\"|>");
-  }
-
-  void add_node(Event::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor, std::string text = {}) {
-    // yaml-cpp takes leftover text for a new document, and a stray comma for endlessly many.
-    if (!events_.empty() && depth_ == 0 && mark.pos == document_start_) {
-      refuse(source_, mark.line + 1, "not YAML or JSON: stray text; check the indentation, or add `---`");
-    }
-    if (anchor != YAML::NullAnchor) anchors_[anchor] = events_.size();
-    add({kind, mark.line + 1, std::move(text)});
-  }
-
-  void add(Event event) {
-    if (event.kind == Event::Kind::sequence || event.kind == Event::Kind::map) ++depth_;
-    if (event.kind == Event::Kind::end) {
-      --depth_;
-    } else {
-      ++totals_.nodes;
-    }
-    totals_.text_bytes += event.text.size();
-    if (depth_ > limits::yaml_depth) {
-      refuse(source_, event.line,
-             fmt::format("past the limit of {} levels of nesting, counting what aliases repeat",
-                         limits::yaml_depth));
-    }
-    enforce(totals_.nodes, limits::yaml_nodes, "values", event.line);
-    enforce(totals_.text_bytes, limits::yaml_text_bytes, "bytes of text", event.line);
-    events_.push_back(std::move(event));
-  }
-
-  void enforce(std::size_t count, std::size_t limit, std::string_view unit, int line) const {
-    if (count <= limit) return;
-    refuse(source_, line,
-           fmt::format("past the limit of {} {}, counting what aliases repeat and the files read before; "
-                       "check that these are the files you meant",
-                       limit, unit));
-  }
-
-  std::string_view text_;
-  YamlSource source_;
-  YamlTotals& totals_;
-  /// Then a stray byte in a value can only come from an escape.
-  bool well_encoded_;
-  std::vector<Event> events_;
-  /// The index of each anchor's first event.
-  std::map<YAML::anchor_t, std::size_t> anchors_;
-  int document_start_ = -1;
-  std::size_t depth_ = 0;
+struct Dialect {
+  Scalars scalars = Scalars::typed;
+  /// Refuse what kubectl would drop or replace in silence.
+  bool is_strict = false;
+  std::size_t most_nodes = limits::yaml_nodes;
+  std::size_t most_text_bytes = limits::yaml_text_bytes;
 };
 
-/// JSON may escape a character as a pair of surrogates, which yaml-cpp refuses.
-std::string with_surrogates_joined(std::string_view text) {
-  if (!trim(without_byte_order_mark(text)).starts_with('{')) return std::string(text);
-  constexpr std::size_t pair_length = R"(\ud83d\ude00)"sv.size();
-  std::string result;
-  while (!text.empty()) {
-    json::value joined;
-    if (text.starts_with("\\ud") || text.starts_with("\\uD")) {
-      json::error_code not_a_pair;
-      joined = json::parse(fmt::format("\"{}\"", text.substr(0, pair_length)), not_a_pair);
-    }
-    const bool is_pair = joined.is_string() && static_cast<unsigned char>(joined.get_string()[0]) >= 0xF0;
-    const std::size_t next_escape = text.find('\\', text[0] == '\\' ? 2 : 0);
-    const std::size_t length = std::min(is_pair ? pair_length : next_escape, text.size());
-    result += is_pair ? std::string_view(joined.get_string()) : text.substr(0, length);
-    text.remove_prefix(length);
-  }
-  return result;
-}
-
-/// In YAML a carriage return alone also ends a line, which yaml-cpp overlooks.
-std::string with_line_feeds(std::string text) {
-  if (is_wide_text(text)) return text;
-  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
-    if (text[at + 1] != '\n') text[at] = '\n';
-  }
-  return text;
-}
-
-/// yaml-cpp notices an unclosed quote only when the last line is not empty. It also reads UTF-16 and UTF-32.
-std::string with_closing_comment(std::string_view text) {
-  const std::string_view comment = text.starts_with("\xFF\xFE\0\0"sv)   ? "\n\0\0\0#\0\0\0"sv
-                                   : text.starts_with("\0\0\xFE\xFF"sv) ? "\0\0\0\n\0\0\0#"sv
-                                   : text.starts_with("\xFF\xFE")       ? "\n\0#\0"sv
-                                   : text.starts_with("\xFE\xFF")       ? "\0\n\0#"sv
-                                   : text.ends_with('\n')               ? "#"sv
-                                                                        : "\n#"sv;
-  return std::string(text).append(comment);
-}
-
-std::vector<Event> read_events(std::string_view text, const YamlSource& source, YamlTotals& totals) {
-  count_input(totals.input_bytes, text.size(), source.name);
-  const auto is_punctuation = [](char c) { return "[{,:?&*!\"'#"sv.find(c) != std::string_view::npos; };
-  if (static_cast<std::size_t>(std::ranges::count_if(text, is_punctuation)) > limits::yaml_punctuation) {
-    throw Error(
-        reason::limit_exceeded,
-        "{} is past the limit of {} brackets, quotes and separators; check that it is the file you meant",
-        source.name, limits::yaml_punctuation);
-  }
-  std::istringstream stream(with_closing_comment(with_line_feeds(with_surrogates_joined(text))));
-  Recorder recorder(stream.view(), source, totals);
-  try {
-    YAML::Parser parser(stream);
-    while (parser.HandleNextDocument(recorder)) {
-    }
-  } catch (const YAML::Exception& failure) {
-    if (failure.msg == YAML::ErrorMsg::EOF_IN_SCALAR || failure.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
-      refuse(source, recorder.events().empty() ? 1 : recorder.events().back().line,
-             "not YAML or JSON: a quote that opens here or below is never closed");
-    }
-    // What follows a colon in yaml-cpp's messages is the user's text.
-    refuse(source, failure.mark.line + 1,
-           fmt::format("not YAML or JSON: {}; check the punctuation there, indent with plain spaces, and put "
-                       "a value in quotes if it begins with a symbol such as ! or *",
-                       failure.msg.substr(0, failure.msg.find(':'))));
-  }
-  return std::move(recorder.events());
-}
-
-json::value typed(const std::string& text) {
-  if (text == "true" || text == "True" || text == "TRUE") return true;
-  if (text == "false" || text == "False" || text == "FALSE") return false;
-  json::error_code failure;
-  json::value number = json::parse(text, failure);
-  return number.is_number() ? number : json::value(text);
-}
-
-/// Only a single word can be anything but a string.
-bool may_be_typed(const std::string& text) {
-  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
-  const auto is_in_word = [&](char c) {
-    return is_alphanumeric(c) || "+-._:"sv.find(c) != std::string::npos;
-  };
-  return !can_stand_bare(text) && std::ranges::all_of(text, is_in_word) &&
-         std::ranges::any_of(text, is_alphanumeric) && !text.ends_with(':');
-}
-
-enum class RepeatedKeys { refuse, last_wins };
+/// A schema has an anchor, an alias or a tag, so its lines cannot be copied alone.
+struct SchemaNotApart {};
 
 class Builder {
  public:
-  Builder(std::vector<Event> events, const YamlSource& source, Scalars scalars, RepeatedKeys repeated_keys)
-      : events_(std::move(events)), source_(source), scalars_(scalars), repeated_keys_(repeated_keys) {}
+  /// With `schemas`, it lists them there and does not build them.
+  Builder(const YamlDocument& document, const Dialect& dialect, YamlTotals& totals,
+          std::vector<std::string_view>* schemas = nullptr)
+      : text_(document.content), events_(document), dialect_(dialect), totals_(totals), schemas_(schemas) {}
 
-  std::vector<json::value> documents() {
-    std::vector<json::value> found;
-    while (next_ < events_.size()) {
-      json::value document = value();
-      if (!document.is_null()) found.push_back(std::move(document));
+  json::array documents() {
+    json::array found;
+    for (events_.next(); events_.next().type == YAML_DOCUMENT_START_EVENT; events_.next()) {
+      anchors_.clear();
+      events_.next();
+      if (json::value document = node(0, 0); !document.is_null()) found.push_back(std::move(document));
     }
     return found;
   }
 
  private:
-  std::string text_of(const Event& event) const {
-    const bool marks = scalars_ == Scalars::verbatim && event.kind == Event::Kind::plain;
-    return marks && may_be_typed(event.text) ? verbatim_mark + event.text : event.text;
+  /// From the last event on. `indent` is the column at which `write_yaml` would put its keys.
+  json::value node(std::size_t depth, std::size_t indent) {
+    const yaml_event_t& event = events_.last();
+    if (event.type == YAML_ALIAS_EVENT) return alias(std::string(view_of(event.data.alias.anchor)), depth);
+    const Node head(event);
+    if (dialect_.is_strict && head.drops_a_word()) {
+      events_.refuse(
+          "YAML takes a leading ! for a tag, and would drop that part of the value; put the whole value in "
+          "quotes");
+    }
+    count(head.text.size(), event.type == YAML_SCALAR_EVENT ? depth : depth + 1);
+    const std::string anchor(head.anchor);
+    if (!anchor.empty()) anchors_[anchor].reset();
+    json::value value = event.type == YAML_SCALAR_EVENT           ? scalar(head)
+                        : event.type == YAML_SEQUENCE_START_EVENT ? json::value(sequence(depth + 1, indent))
+                                                                  : json::value(mapping(depth + 1, indent));
+    if (!anchor.empty()) anchors_[anchor] = value;
+    return value;
   }
 
-  json::value value() {
-    const Event& event = events_[next_++];
-    if (event.kind == Event::Kind::null) return nullptr;
-    if (event.kind == Event::Kind::sequence) return sequence();
-    if (event.kind == Event::Kind::map) return map();
-    if (event.kind == Event::Kind::plain && scalars_ == Scalars::typed) return typed(event.text);
-    return json::value(text_of(event));
+  json::value alias(const std::string& name, std::size_t depth) {
+    const auto found = anchors_.find(name);
+    if (found == anchors_.end())
+      events_.refuse("an alias names no anchor; put a value in quotes if it begins with *");
+    if (!found->second) events_.refuse("an alias stands inside its own anchor");
+    count_copy(*found->second, depth);
+    return *found->second;
   }
 
-  bool take_end() {
-    if (events_[next_].kind != Event::Kind::end) return false;
-    ++next_;
-    return true;
+  json::value scalar(const Node& head) const {
+    if (dialect_.is_strict && events_.has_replacements() && contains(head.text, "\uFFFD"))
+      events_.refuse("a value is not UTF-8; save the file as UTF-8");
+    if (head.is_a("binary")) {
+      const auto bytes = base64_decode(head.text);
+      if (!bytes || !is_utf8(*bytes))
+        events_.refuse("a !!binary value is not base64 of UTF-8 text; encode it, or remove the tag");
+      return json::value(*bytes);
+    }
+    const bool is_typed = head.tag.empty() ? head.is_plain : head.is_a("null", "bool", "int", "float");
+    if (!is_typed) return json::value(head.text);
+    json::value typed = plain_scalar(head.text);
+    return dialect_.scalars == Scalars::typed || typed.is_null() ? std::move(typed) : json::value(head.text);
   }
 
-  json::array sequence() {
+  json::array sequence(std::size_t depth, std::size_t indent) {
     json::array items;
-    while (!take_end()) items.push_back(value());
+    while (events_.next().type != YAML_SEQUENCE_END_EVENT) items.push_back(node(depth, indent + 2));
     return items;
   }
 
-  json::object map() {
+  json::object mapping(std::size_t depth, std::size_t indent) {
     json::object members;
-    json::object inherited;
-    while (!take_end()) {
-      const Event& key = events_[next_++];
-      if (key.kind != Event::Kind::plain && key.kind != Event::Kind::quoted) {
-        refuse(source_, key.line, "a key is not text; quote it, or render the file if it is a template");
-      }
-      if (key.kind == Event::Kind::plain && key.text == "<<") {
-        inherit(inherited, value(), key.line);
-      } else if (!members.insert_or_assign(text_of(key), value()).second &&
-                 repeated_keys_ == RepeatedKeys::refuse) {
-        refuse(source_, key.line,
-               "this key is already in its map; remove one, or put `---` between documents");
+    std::set<std::string> stated;
+    while (events_.next().type != YAML_MAPPING_END_EVENT) {
+      const Node head(events_.last());
+      const bool merges = head.text == "<<" && (head.tag.empty() ? head.is_plain : head.is_a("merge"));
+      const json::value key = node(depth, indent);
+      if (key.is_null() || key.is_structured())
+        events_.refuse("a key is not text; quote it, or render the file if it is a template");
+      const std::string name = key_name(key);
+      if (dialect_.is_strict && !merges && !stated.insert(name).second)
+        events_.refuse("this key is already in its map; remove one, or put `---` between documents");
+      const std::size_t inner = events_.next().type == YAML_SEQUENCE_START_EVENT ? indent : indent + 2;
+      if (merges) {
+        merge_into(members, node(depth, inner));
+      } else {
+        members.insert_or_assign(name, name == "openAPIV3Schema" ? schema(depth, inner) : node(depth, inner));
       }
     }
-    for (auto& member : inherited) members.emplace(member.key(), std::move(member.value()));
     return members;
   }
 
-  void inherit(json::object& inherited, json::value parents, int line) const {
+  /// Unlike YAML's own rule, kubectl lets a merge overwrite the keys before it.
+  void merge_into(json::object& members, json::value parents) const {
     if (!parents.is_array()) parents = json::array(1, parents);
+    std::ranges::reverse(parents.get_array());
     for (json::value& parent : parents.get_array()) {
-      if (!parent.is_object()) refuse(source_, line, "a merge key takes a map or a list of maps");
-      for (auto& member : parent.get_object()) inherited.emplace(member.key(), std::move(member.value()));
+      if (!parent.is_object()) events_.refuse("a merge key takes a map or a list of maps");
+      for (auto& member : parent.get_object())
+        members.insert_or_assign(member.key(), std::move(member.value()));
     }
   }
 
-  std::vector<Event> events_;
-  YamlSource source_;
-  Scalars scalars_;
-  RepeatedKeys repeated_keys_;
-  std::size_t next_ = 0;
+  /// Where the line of the last event begins, if only spaces stand before it.
+  std::optional<std::size_t> line_start() {
+    const std::size_t at = events_.offset();
+    if (at == text_.size()) return at;
+    const std::size_t start = text_.find_last_not_of(' ', at - 1) + 1;
+    return start > 0 && text_[start - 1] == '\n' ? std::optional(start) : std::nullopt;
+  }
+
+  json::value schema(std::size_t depth, std::size_t indent) {
+    const yaml_event_t& event = events_.last();
+    const bool can_copy = schemas_ != nullptr && !events_.has_replacements() &&
+                          event.type == YAML_MAPPING_START_EVENT && event.start_mark.column >= indent &&
+                          event.data.mapping_start.style == YAML_BLOCK_MAPPING_STYLE;
+    const auto start = can_copy ? line_start() : std::nullopt;
+    if (!start) return node(depth, indent);
+    for (std::size_t open = 0;; events_.next()) {
+      const Node head(event);
+      if (event.type == YAML_ALIAS_EVENT || !head.anchor.empty() || !head.tag.empty()) throw SchemaNotApart{};
+      open += event.type == YAML_MAPPING_START_EVENT || event.type == YAML_SEQUENCE_START_EVENT ? 1 : 0;
+      open -= event.type == YAML_MAPPING_END_EVENT || event.type == YAML_SEQUENCE_END_EVENT ? 1 : 0;
+      if (open == 0) break;
+      if (open > limits::json_depth) throw SchemaNotApart{};
+    }
+    const auto end = line_start();
+    if (!end || !anchors_.empty()) throw SchemaNotApart{};
+    schemas_->push_back(text_.substr(*start, *end - *start));
+    return json::value(schema_mark + std::to_string(schemas_->size() - 1));
+  }
+
+  void count(std::size_t text_bytes, std::size_t depth) {
+    if (depth > limits::yaml_depth) {
+      events_.refuse(fmt::format("past the limit of {} levels of nesting, counting what aliases repeat",
+                                 limits::yaml_depth));
+    }
+    enforce(++totals_.nodes, dialect_.most_nodes, "values");
+    enforce(totals_.text_bytes += text_bytes, dialect_.most_text_bytes, "bytes of text");
+  }
+
+  void count_copy(const json::value& value, std::size_t depth) {
+    count(value.is_string() ? value.get_string().size() : 0, value.is_structured() ? depth + 1 : depth);
+    if (value.is_array()) {
+      for (const json::value& item : value.get_array()) count_copy(item, depth + 1);
+    } else if (value.is_object()) {
+      for (const json::key_value_pair& member : value.get_object()) {
+        count(member.key().size(), depth);
+        count_copy(member.value(), depth + 1);
+      }
+    }
+  }
+
+  void enforce(std::size_t total, std::size_t limit, std::string_view unit) const {
+    if (total <= limit) return;
+    events_.refuse(
+        fmt::format("past the limit of {} {}, counting what aliases repeat and the files read before; "
+                    "check that these are the files you meant",
+                    limit, unit));
+  }
+
+  std::string_view text_;
+  YamlEvents events_;
+  Dialect dialect_;
+  YamlTotals& totals_;
+  std::vector<std::string_view>* schemas_;
+  /// One that is still being built has no value.
+  std::map<std::string, std::optional<json::value>> anchors_;
 };
+
+/// Counts the values of a JSON document, and gives them the types of `scalars`.
+void take_in_json(json::value& value, Scalars scalars, YamlTotals& totals, const YamlSource& source) {
+  if (++totals.nodes > limits::yaml_nodes) {
+    refuse_line(
+        source, 0,
+        fmt::format("past the limit of {} values, counting the files read before; check that these are "
+                    "the files you meant",
+                    limits::yaml_nodes));
+  }
+  if (value.is_array()) {
+    for (json::value& item : value.get_array()) take_in_json(item, scalars, totals, source);
+  } else if (value.is_object()) {
+    for (json::key_value_pair& member : value.get_object())
+      take_in_json(member.value(), scalars, totals, source);
+  } else if (scalars == Scalars::text && !value.is_null()) {
+    value = key_name(value);
+  }
+}
 
 }  // namespace
 
-std::vector<json::value> parse_yaml(std::string_view text, std::string_view source, Scalars scalars,
+std::vector<json::value> parse_yaml(std::string_view bytes, std::string_view source, Scalars scalars,
                                     YamlTotals& totals) {
-  return Builder(read_events(text, {source}, totals), {source}, scalars, RepeatedKeys::refuse).documents();
+  count_input(totals.input_bytes, bytes.size(), source);
+  std::vector<json::value> found;
+  each_document(decode_text(bytes, source), source, [&](const YamlDocument& document) {
+    if (document.is_json) {
+      take_in_json(found.emplace_back(parse_json(document.content, source)), scalars, totals,
+                   document.source);
+    } else if (!document.content.empty()) {
+      json::array values = Builder(document, {scalars, true}, totals).documents();
+      std::ranges::move(values, std::back_inserter(found));
+    }
+  });
+  return found;
 }
 
-std::vector<json::value> parse_yaml(std::string_view text, std::string_view source, Scalars scalars) {
+std::vector<json::value> parse_yaml(std::string_view bytes, std::string_view source, Scalars scalars) {
   YamlTotals totals;
-  return parse_yaml(text, source, scalars, totals);
+  return parse_yaml(bytes, source, scalars, totals);
 }
 
-std::vector<json::value> parse_manifests(std::string_view text, const YamlSource& source, Scalars scalars) {
+Manifest parse_manifest(const YamlDocument& document) {
+  if (document.is_json) {
+    json::value value = parse_json(document.content, document.source.name);
+    json::array values(value.storage());
+    values.push_back(std::move(value));
+    return {json::value(std::move(values))};
+  }
+  const Dialect dialect{.most_nodes = limits::converted_nodes,
+                        .most_text_bytes = limits::yaml_text_bytes + document.content.size()};
   YamlTotals totals;
-  return Builder(read_events(text, source, totals), source, scalars, RepeatedKeys::last_wins).documents();
+  try {
+    Manifest manifest;
+    manifest.values = Builder(document, dialect, totals, &manifest.schemas).documents();
+    return manifest;
+  } catch (const SchemaNotApart&) {
+    return {json::value(Builder(document, dialect, totals = {}).documents())};
+  }
 }
 
 }  // namespace webhook_init

@@ -107,6 +107,10 @@ Result convert_manifests(const Invocation& invocation) {
     convert::split_documents(text.utf8(), text.name(), documents);
   }
 
+  if (std::ranges::all_of(documents, [](const convert::Document& each) { return each.content.empty(); })) {
+    throw Error(reason::input_invalid, "the input is empty")
+        .with_remedy("Check that the command before this one in the pipe succeeded");
+  }
   const convert::Conversion conversion({documents, ns}, options);
   // Helm 3 would take no output for an order to delete the whole release.
   require(!flags.has("FILE") || std::ranges::count(flags.list("FILE"), "-") > 0 ||
@@ -115,10 +119,7 @@ Result convert_manifests(const Invocation& invocation) {
           "as `-`");
   for (const Finding& note : conversion.notes())
     note.reason.code.empty() ? log::info("{}", note.message) : log::warning(note);
-  if (documents.empty()) {
-    log::warning(reason::suspicious_input,
-                 "the input is empty; check that the command before this one succeeded");
-  } else if (!conversion.changes_anything()) {
+  if (!conversion.changes_anything()) {
     log::info(
         "nothing to convert: the input has no Certificate, Issuer or inject-ca-from annotation. Render the "
         "project's original manifests, with its cert-manager option turned on");

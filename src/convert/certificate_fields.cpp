@@ -58,7 +58,7 @@ class Fields {
   }
 
   void check_purpose() {
-    if (is_true(string_at(take("isCA"), ""))) {
+    if (flag_at(take("isCA"), "")) {
       if (replacement_.targets.empty())
         refuse(certificate(),
                "it is a CA that {} uses, and webhook-init keeps no CA of that kind; keep cert-manager",
@@ -109,10 +109,9 @@ class Fields {
   void read_lifetime() {
     const Duration validity = take_duration("duration").value_or(year);
     std::optional<Duration> renew_before = take_duration("renewBefore");
-    if (const std::string share = string_at(take("renewBeforePercentage"), ""); !share.empty()) {
-      if (share.size() > 2 || share.find_first_not_of("0123456789") != std::string::npos)
-        refuse(certificate(), "its renewBeforePercentage must be from 1 to 99");
-      renew_before = validity / 100 * std::stoi(share);
+    if (const auto share = integer_at(take("renewBeforePercentage"), "")) {
+      if (*share < 1 || *share > 99) refuse(certificate(), "its renewBeforePercentage must be from 1 to 99");
+      renew_before = validity / 100 * *share;
     }
     // cert-manager renews to the minute. A daily CronJob needs time for one failure.
     const Duration shortest = options_.daily ? 2 * day : Duration::zero();
@@ -143,7 +142,8 @@ class Fields {
     if (string_at(key, "/rotationPolicy") == "Never")
       not_kept_.emplace_back("rotationPolicy Never (each renewal makes a new key)");
     const std::string algorithm = lower(string_at(key, "/algorithm"));
-    const std::string size = string_at(key, "/size");
+    const std::string size =
+        find_at(key, "/size") == nullptr ? "" : std::to_string(*integer_at(key, "/size"));
     if (algorithm.empty() && size.empty()) return;
     std::string type = algorithm;
     if (algorithm == "ecdsa") type = "ecdsa-p" + (size.empty() ? "256" : size);

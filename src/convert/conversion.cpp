@@ -1,6 +1,7 @@
 #include "convert/conversion.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "convert/certificate_fields.hpp"
 #include "convert/exemptions.hpp"
@@ -59,7 +60,12 @@ bool runs_at_most_daily(const std::string& schedule) {
   return fields.size() > 1 && fields[1].find_first_not_of("0123456789") == std::string::npos;
 }
 
-bool is_json(const Document& document) { return trim(document.text).starts_with('{'); }
+/// The output is a YAML stream, whose readers refuse some of JSON's escapes, and some its tabs.
+bool is_json_but_not_yaml(const Document& document) {
+  return document.is_json &&
+         std::ranges::any_of(std::array{"\t", "\\/", "\\ud", "\\uD"},
+                             [&](const char* text) { return contains(document.content, text); });
+}
 
 std::string summary_of(const Replacement& replacement) {
   return fmt::format(
@@ -74,16 +80,18 @@ std::string summary_of(const Replacement& replacement) {
 Conversion::Conversion(const Input& input, const Options& options) : documents_(input.documents) {
   const Inventory inventory = take_inventory(input);
   std::vector<Replacement> replacements = trace_issuers(inventory);
-  Edits edits;
-  assign_targets(inventory, replacements, edits, notes_);
+  assign_targets(inventory, replacements, edits_, notes_);
   for (const std::vector<Object>* removed : {&inventory.certificates, &inventory.issuers}) {
     for (const Object& object : *removed)
-      edits[object.document].push_back({Edit::Action::remove, object.pointer});
+      edits_[object.document].push_back({Edit::Action::remove, object.pointer});
   }
-  if (edits.empty()) return;
+  if (edits_.empty()) return;
 
   add_crds(options.crds, replacements);
   find_secret_users(input, replacements, options.restarts, notes_);
+  for (std::size_t index = 0; index < documents_.size(); ++index) {
+    if (is_json_but_not_yaml(documents_[index])) edits_.try_emplace(index);
+  }
   for (const Object& issuer : inventory.issuers) notes_.push_back({{}, describe(issuer) + ": removed"});
   drop_unneeded(replacements, notes_);
   const bool daily = runs_at_most_daily(string_at(options.jobs.values, "/cronJob/schedule"));
@@ -93,7 +101,7 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
     added_ += to_yaml(
         objects_for(replacement, flags_for_fields(replacement, {server_only, daily}, notes_), options.jobs));
   }
-  exempt_jobs(inventory, replacements, options.jobs.labels(), options.jobs.pod_labels(), edits, notes_);
+  exempt_jobs(inventory, replacements, options.jobs.labels(), options.jobs.pod_labels(), edits_, notes_);
   check_leftovers(input, inventory, notes_);
   if (!replacements.empty() &&
       std::ranges::all_of(replacements, [](const Replacement& each) { return each.targets.empty(); })) {
@@ -106,22 +114,17 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
 
   // Before the webhooks, which refuse what they match until our Job has run.
   added_at_ = inventory.first_configuration.value_or(documents_.size());
-  for (std::size_t index = 0; index < documents_.size(); ++index) {
-    // JSON objects may follow each other with no `---`, but not in a stream that holds YAML too.
-    if (is_json(documents_[index]) && is_worth_parsing(documents_[index]) &&
-        parse_document(documents_[index]).size() > 1)
-      edits.try_emplace(index);
-  }
-  for (const auto& [index, list] : edits) edited_.try_emplace(index, documents_[index], list);
 }
 
 bool Conversion::is_empty() const {
+  if (!added_.empty()) return false;
   bool any = false;
   write([&](std::string_view text) { any = any || !text.empty(); });
   return !any;
 }
 
 void Conversion::write(const Write& write) const {
+  const bool is_all_json = !changes_anything() && std::ranges::all_of(documents_, &Document::is_json);
   char last = '\0';
   const auto append = [&](std::string_view text) {
     if (!text.empty()) last = text.back();
@@ -136,15 +139,18 @@ void Conversion::write(const Write& write) const {
       append(added_);
     }
     if (index == documents_.size()) break;
-    end_line();
-    if (const auto found = edited_.find(index); found != edited_.end()) {
-      found->second.write(append);
-    } else {
-      // The first document of a later file, or one that would make kubectl take the whole stream for JSON.
-      const bool needs_marker = last != '\0' || (changes_anything() && is_json(documents_[index]));
-      if (needs_marker && !documents_[index].text.starts_with("---")) append("---\n");
-      append(documents_[index].text);
+    const Document& document = documents_[index];
+    // JSON objects may follow each other with no `---`, but kubectl reads such a stream only if it is all
+    // JSON.
+    const bool needs_marker = !document.has_marker() && (document.is_json ? !is_all_json : last != '\0');
+    if (!is_all_json) end_line();
+    if (const auto found = edits_.find(index); found != edits_.end()) {
+      document.write_edited(found->second, append);
+      continue;
     }
+    if (needs_marker) append("---\n");
+    append(document.opening);
+    append(document.content);
   }
 }
 

@@ -19,14 +19,14 @@ class Conversion {
   /// Throws an Error for whatever it cannot convert faithfully, so that `write` never stops half-way.
   Conversion(const Input& input, const Options& options);
 
-  bool changes_anything() const { return !edited_.empty(); }
+  bool changes_anything() const { return !edits_.empty(); }
   bool is_empty() const;
   const Notes& notes() const { return notes_; }
   void write(const Write& write) const;
 
  private:
   std::span<const Document> documents_;
-  std::map<std::size_t, EditedDocument> edited_;
+  Edits edits_;
   std::string added_;
   /// The document before which `added_` goes.
   std::size_t added_at_ = 0;

@@ -12,12 +12,12 @@ class InputText {
   InputText(const manifests::Input& input, std::size_t limit);
 
   std::string_view name() const { return name_; }
-  std::string_view utf8() const { return decoded_.empty() ? file_.bytes() : decoded_; }
+  std::string_view utf8() const { return decoded_ ? *decoded_ : file_.bytes(); }
 
  private:
   std::string name_;
   LargeFile file_;
-  std::string decoded_;
+  std::optional<std::string> decoded_;
 };
 
 }  // namespace webhook_init::convert

@@ -98,18 +98,12 @@ int Object::sync_wave() const {
   return wave;
 }
 
-bool is_worth_parsing(const Document& document) {
-  const std::string_view text = document.text;
-  return text.size() < limits::yaml_punctuation || names_cert_manager(text) ||
-         contains(text, "clientConfig") || contains(text, "secretName");
-}
-
 std::vector<Object> Input::objects_in(std::size_t document) const {
   json::array values;
   try {
-    values = parse_document(documents[document]);
+    values = documents[document].parse().values.get_array();
   } catch (const Error& error) {
-    const bool is_template = contains(documents[document].text, "{{");
+    const bool is_template = contains(documents[document].content, "{{");
     throw Error(error.reason(), "{}{}", error.what(),
                 is_template ? ". If this is a template, render it first, as with `helm template`" : "");
   }
@@ -123,7 +117,6 @@ std::vector<Object> Input::objects_in(std::size_t document) const {
 Inventory take_inventory(const Input& input) {
   Inventory inventory;
   for (std::size_t document = 0; document < input.documents.size(); ++document) {
-    if (!is_worth_parsing(input.documents[document])) continue;
     for (Object& object : input.objects_in(document))
       with_fields_of(object, [&] { sort_in(object, inventory); });
   }

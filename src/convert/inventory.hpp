@@ -13,10 +13,9 @@ namespace webhook_init::convert {
 inline constexpr std::string_view cert_manager_group = "cert-manager.io";
 inline constexpr std::string_view sync_wave_annotation = "argocd.argoproj.io/sync-wave";
 
-/// A manifest, with every scalar a string.
 struct Object {
   std::size_t document = 0;
-  /// Where it stands in what `parse_document` returns.
+  /// Where it stands in its document's `Manifest::values`.
   std::string pointer;
   std::string group;
   std::string kind;
@@ -32,9 +31,6 @@ struct Object {
 };
 
 std::string describe(const Object& object);
-
-/// A large one is parsed only if it must be, so that a ConfigMap full of dashboards passes no limit.
-bool is_worth_parsing(const Document& document);
 
 /// The object cannot be converted faithfully. The message names it.
 using Refusal = ErrorOf<reason::conversion_refused>;

@@ -50,8 +50,8 @@ std::string_view what_it_expects(const Object& object) {
 void check_leftovers(const Input& input, const Inventory& inventory, Notes& notes) {
   for (std::size_t index = 0; index < input.documents.size(); ++index) {
     const Document& document = input.documents[index];
-    const auto is_named = [&](const Object& issuer) { return has_word(document.text, issuer.id.name); };
-    if (!is_worth_parsing(document) || std::ranges::none_of(inventory.issuers, is_named)) continue;
+    const auto is_named = [&](const Object& issuer) { return has_word(document.content, issuer.id.name); };
+    if (std::ranges::none_of(inventory.issuers, is_named)) continue;
     for (const Object& object : input.objects_in(index)) {
       if (object.group == cert_manager_group || object.target_kind() != nullptr) continue;
       for (const Object& issuer : inventory.issuers) refuse_use_of(issuer, object);

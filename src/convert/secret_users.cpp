@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/yaml_scalars.hpp"
 #include "kube/resource.hpp"
 
 namespace webhook_init::convert {
@@ -33,9 +34,13 @@ bool is_workload(const Object& object) {
 }
 
 void add_workload(const Object& workload, Replacement& replacement, Notes& notes) {
-  const auto field = [&](std::string_view pointer) { return string_at(workload.value, pointer); };
+  // Some are a number or a percentage.
+  const auto field = [&](std::string_view pointer) {
+    const json::value* found = find_at(workload.value, pointer);
+    return found == nullptr ? "" : key_name(*found);
+  };
   const std::string partition = field("/spec/updateStrategy/rollingUpdate/partition");
-  if (field("/spec/updateStrategy/type") == "OnDelete" || is_true(field("/spec/paused")) ||
+  if (field("/spec/updateStrategy/type") == "OnDelete" || field("/spec/paused") == "true" ||
       (!partition.empty() && partition != "0")) {
     notes.push_back(Finding{reason::pods_outdated,
                             "it does not roll by itself, so the CronJob leaves it alone. Unless its server "
@@ -110,15 +115,10 @@ void find_secret_users(const Input& input, std::vector<Replacement>& replacement
     const Document& document = input.documents[index];
     std::vector<Replacement*> named;
     for (Replacement& each : replacements) {
-      if (has_word(document.text, each.secret.name) || has_word(document.text, each.name))
+      if (has_word(document.content, each.secret.name) || has_word(document.content, each.name))
         named.push_back(&each);
     }
     if (named.empty()) continue;
-    if (!is_worth_parsing(document)) {
-      for (Replacement* each : named)
-        each->users.push_back(fmt::format("{}:{}", document.source.name, document.source.first_line));
-      continue;
-    }
     for (const Object& object : input.objects_in(index)) {
       for (Replacement* each : named) {
         if (object.id == rotation::NamespacedName{each->secret.ns, each->name} &&

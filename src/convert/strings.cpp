@@ -33,11 +33,6 @@ bool has_word(std::string_view text, std::string_view word) {
   return false;
 }
 
-bool is_true(std::string_view text) {
-  const std::string word = lower(text);
-  return word == "true" || word == "yes" || word == "y" || word == "on";
-}
-
 void each_string(const json::value& value,
                  const std::function<void(std::string_view text, const std::string& pointer)>& visit) {
   std::string pointer;

@@ -10,9 +10,6 @@ namespace webhook_init::convert {
 /// Whether `word` stands in `text` as a whole name.
 bool has_word(std::string_view text, std::string_view word);
 
-/// As YAML 1.1 reads it.
-bool is_true(std::string_view text);
-
 /// Calls `visit` with each key and each string in `value`, and the JSON Pointer that leads to it.
 void each_string(const json::value& value,
                  const std::function<void(std::string_view text, const std::string& pointer)>& visit);

@@ -34,7 +34,7 @@ class Assignment {
       const std::string host = rotation::host_of(*find_at(target_.value, pointer));
       for (Replacement* server : servers_of(host, source)) assign(*server, host);
       remove_declared(pointer, "caBundle");
-      if (is_true(string_at(target_.value, pointer + "/insecureSkipTLSVerify")))
+      if (flag_at(target_.value, pointer + "/insecureSkipTLSVerify"))
         remove_declared(pointer, "insecureSkipTLSVerify");
     }
     if (!target_.annotation("helm.sh/hook").empty()) {
@@ -48,8 +48,7 @@ class Assignment {
   void follow_names() {
     for (const std::string& pointer : client_config_pointers(target_)) {
       const json::value& config = *find_at(target_.value, pointer);
-      if (find_at(config, "/caBundle") != nullptr || is_true(string_at(config, "/insecureSkipTLSVerify")))
-        continue;
+      if (find_at(config, "/caBundle") != nullptr || flag_at(config, "/insecureSkipTLSVerify")) continue;
       const std::string host = rotation::host_of(config);
       for (Replacement& replacement : all_) {
         if (!replacement.signs && lists(replacement, host) && assign(replacement, host))

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
@@ -87,9 +88,7 @@ std::optional<std::string> Input::text_with(std::string_view phrase) const {
   std::error_code left_to_the_read;
   if (path != "-" && fs::is_regular_file(path, left_to_the_read) && !file_mentions(path, phrase))
     return std::nullopt;
-  std::string text = bytes();
-  refuse_wide_text(text, name());
-  return text;
+  return decode_text(bytes(), name());
 }
 
 std::vector<Input> manifest_inputs(const std::vector<std::string>& paths) {

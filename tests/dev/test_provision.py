@@ -155,7 +155,7 @@ def test_without_apt_it_lists_what_to_install(machine):
 
     assert result.returncode == 0
     assert "not Debian or Ubuntu" in result.stderr
-    assert "libyaml-cpp-dev" in result.stderr
+    assert "libyaml-dev" in result.stderr
 
 
 @pytest.fixture

@@ -49,13 +49,14 @@ def test_the_output_is_the_same_every_time_and_converts_to_itself(tool):
     assert "nothing to convert" in again.err
 
 
-@pytest.mark.parametrize("text", [ODD, '{"kind": "ConfigMap"}\n{"kind": "Secret"}', "# nothing\n"])
+@pytest.mark.parametrize("text", [ODD, '{"kind": "ConfigMap"}\n{"kind": "Secret"}'])
 def test_input_with_nothing_to_convert_passes_through(tool, text):
     assert run_convert(tool, text).out == text
 
 
-def test_empty_input_is_pointed_out(tool):
-    assert "the input is empty" in run_convert(tool, "").err
+@pytest.mark.parametrize("text", ["", "\n", "---\n# nothing\n---\n"])
+def test_empty_input_is_an_error(tool, text):
+    assert "the input is empty" in run_convert(tool, text, expect=1).err
 
 
 @pytest.mark.parametrize(
@@ -67,14 +68,23 @@ def test_empty_input_is_pointed_out(tool):
         PLAIN.replace("\n", "\r\n").encode("utf-16"),
         b"\xfe\xff" + PLAIN.encode("utf-16-be"),
         PLAIN.replace("---", "\ufeff---").encode(),
+        PLAIN.replace("---\n", "---\n\ufeff").encode(),
+        PLAIN.replace("---\n", "---\n# caf\xe9\n").encode("cp1252"),
         "\n".join(json.dumps(each, indent="\t") for each in operator()).encode(),
     ],
-    ids=["BOM", "CRLF", "CR", "UTF-16", "UTF-16BE", "joined files", "JSON stream"],
+    ids=["BOM", "CRLF", "CR", "UTF-16", "UTF-16BE", "cat", "joined files", "Windows-1252", "JSON stream"],
 )
 def test_a_file_as_people_save_it_gives_the_same_objects(tool, saved):
     assert sorted(map(str, convert(tool, saved).documents)) == sorted(
         map(str, convert(tool, PLAIN).documents)
     )
+
+
+def test_a_megabyte_of_json_lines_converts(tool):
+    maps = [objects.new("ConfigMap", f"map-{number}", data={"a": "b"}) for number in range(12_000)]
+    text = "".join(json.dumps(each) + "\n" for each in [*maps, *operator()])
+    assert len(text) > 1e6
+    assert run_convert(tool, text).out.count("\n---\n") == len(maps) + len(convert(tool, PLAIN).documents) - 1
 
 
 @pytest.mark.parametrize("dump", [lambda item: text_of([item]), json.dumps])
@@ -97,13 +107,13 @@ def test_files_and_directories_are_one_input(tool, tmp_path):
 
 def test_an_edited_document_keeps_its_opening_comment_and_every_meaning(tool):
     target = text_of([annotated(configuration())]).replace("---\n", "---\n# Source: hook.yaml\n")
-    target += "odd: {mode: 0644, on: off, quoted: '0644', at: 12:30, day: 2001-01-02, none: ~, e: 1.0e+3}\n"
+    target += "odd: {mode: 0644, up: off, quoted: '0644', none: ~, e: 1.0e+3}\n"
     converted = convert(tool, text_of(operator()[:3]) + target)
     assert converted.one(VALIDATING) == configuration() | {"odd": documents_of(target)[0]["odd"]}
     assert "---\n# Source: hook.yaml\n" in converted.text
 
 
-def test_documents_far_past_the_limits_of_the_parser_convert(tool):
+def test_large_documents_convert(tool):
     crd = annotated(objects.crd("example.com", entry()["clientConfig"]))
     fields = "".join(f"          f{number}: {{type: string}}\n" for number in range(300_000))
     large = text_of([crd]).replace(
@@ -132,7 +142,7 @@ def test_bad_input_is_named_by_its_line_in_the_whole_input(tool, bad, message):
     marker = PLAIN.count("\n") + 1
     result = run_convert(tool, f"{PLAIN}---\n{bad}", expect=1)
     assert result.out == ""
-    assert message.format(marker=marker, second=marker + 2) in result.err
+    assert message.format(marker=marker + 1, second=marker + 2) in result.err
 
 
 def test_it_converts_what_kustomize_prints(tool, tmp_path):

@@ -28,7 +28,7 @@ PAST_A_LIMIT = {
     "aliases of text": (lambda: doubling("x" * MEBIBYTE, 12), "16777216 bytes"),
     "alias of itself": (lambda: "a: &a [*a]", ""),
     "values": (lambda: "- x\n" * 200_001, "200000 values"),
-    "punctuation": (lambda: "[" + "0," * MEBIBYTE + "0]", "200000 brackets"),
+    "punctuation": (lambda: "[" + "0," * MEBIBYTE + "0]", "200000 values"),
 }
 
 
@@ -110,11 +110,14 @@ def test_a_file_that_never_ends_is_refused(release: Release, flag: str) -> None:
     assert written_paths(release) == []
 
 
-def test_a_ca_file_in_utf_16_is_refused_as_that(release: Release, tmp_path: Path) -> None:
+def test_a_ca_file_may_be_utf_16(release: Release, tmp_path: Path) -> None:
+    ca = certs.make("issuer", ca=True)
+    leaf = certs.make("server", names=[release.sandbox.dns_name], issuer=ca)
+    release.sandbox.create(objects.secret("hook-tls", {"tls.crt": leaf.cert, "tls.key": leaf.key}))
     file = tmp_path / "ca.crt"
-    file.write_text(certs.make("issuer", ca=True).cert.decode(), encoding="utf-16")
-    result = release.run("--issuer=external", "--ca-file", file, account=release.admin, expect=1)
-    assert f"{file} is UTF-16" in result.err
+    file.write_text(ca.cert.decode(), encoding="utf-16")
+    release.run("--issuer=external", "--ca-file", file, account=release.admin)
+    assert read_file(release, "ca.crt") == ca.cert
 
 
 def test_too_much_standard_input_is_refused(tool: Tool) -> None:

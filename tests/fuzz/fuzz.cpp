@@ -54,8 +54,7 @@ std::string converted(const std::string& text) {
 
 void conversions(const std::string& text) {
   const std::string once = converted(text);
-  // A schema is copied unread, so a broken one may only show now.
-  refusable([&] { expect(converted(once) == once); });
+  expect(converted(once) == once);
 }
 
 void values(const std::string& text) {

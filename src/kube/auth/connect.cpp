@@ -124,7 +124,7 @@ std::string default_namespace(const Options& options) {
   const fs::path file = service_account_directory(options) / "namespace";
   const bool in_pod = server_of_pod(options.environment) || !options.service_account_dir.empty();
   if (!in_pod || is_absent(file)) return "default";
-  const std::string name(trim(without_byte_order_mark(read_file(file))));
+  const std::string name(trim(read_file(file)));
   return name.empty() ? "default" : name;
 }
 

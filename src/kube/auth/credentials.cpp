@@ -34,7 +34,7 @@ std::string load(const PemSource& source, std::string_view what) {
   if (source.file.empty()) return source.data;
   std::string text;
   try {
-    text = without_byte_order_mark(read_file(source.file));
+    text = read_file(source.file);
   } catch (const Error& error) {
     throw Error(reason::cluster_access_invalid, "no {}: {}", what, error.what());
   }

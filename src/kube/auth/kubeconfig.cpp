@@ -6,6 +6,7 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <set>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 
@@ -45,8 +46,8 @@ PemSource pem_source_at(const json::value& fields, const std::string& name, cons
   const std::optional<std::string> data = base64_decode(string_at(fields, '/' + name + "-data"));
   if (!data)
     throw Error(reason::cluster_access_invalid, "{}-data is not base64; encode the whole PEM file", name);
-  refuse_wide_text(*data, "the file encoded in " + name + "-data");
-  PemSource source{*data, beside(file, string_at(fields, '/' + name))};
+  PemSource source{decode_text(*data, "the file encoded in " + name + "-data"),
+                   beside(file, string_at(fields, '/' + name))};
   if (!source.data.empty() && !source.file.empty())
     throw Error(reason::cluster_access_invalid, "it has both {0} and {0}-data; keep one", name);
   return source;

@@ -104,15 +104,20 @@ TEST_CASE("JSON of the wrong shape or past a limit is refused by name") {
   CHECK(error_of([&] { parse_json(tiny_elements + "0]", "it"); }) == has("limit of 64 MiB"));
 }
 
-TEST_CASE("a text file in UTF-16 or UTF-32 is refused as that") {
+TEST_CASE("a text file reads the same in every encoding that has a byte order mark") {
   using namespace std::string_literals;
   const TempDirectory directory;
-  for (const std::string& bytes : {"\xFF\xFE-\0"s, "\xFE\xFF\0-"s, "-\0-\0"s, "\0-\0-"s,
-                                   "\xFF\xFE\0\0-\0\0\0"s, "\0\0\xFE\xFF\0\0\0-"s}) {
+  for (const std::string& bytes :
+       {"\xEF\xBB\xBF-\U0001f600"s, "\xFF\xFE-\0\x3D\xD8\0\xDE"s, "\xFE\xFF\0-\xD8\x3D\xDE\0"s,
+        "\xFF\xFE\0\0-\0\0\0\0\xF6\x01\0"s, "\0\0\xFE\xFF\0\0\0-\0\x01\xF6\0"s}) {
     const auto path = directory.write("ca.crt", bytes);
-    CHECK(error_of([&] { read_file(path); }) == has("ca.crt is UTF-16 or UTF-32 text; save it as UTF-8"));
-    CHECK(error_of([&] { file_mentions(path, "-"); }) == has("UTF-16"));
+    CHECK(read_file(path) == "-\U0001f600");
     CHECK(read_bytes(path) == bytes);
+  }
+  CHECK(file_mentions(directory.write("a.go", "\xFF\xFEx\0Y\0"s), "xy"));
+  for (const std::string& bytes : {"-\0-\0"s, "\0-\0-"s}) {
+    CHECK(error_of([&] { read_file(directory.write("ca.crt", bytes)); }) ==
+          has("ca.crt: UTF-16 or UTF-32 text needs a byte order mark"));
   }
 }
 

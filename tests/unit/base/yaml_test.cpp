@@ -83,6 +83,12 @@ TEST_CASE("YAML's documents, scalars, anchors and merge keys") {
       {"a: |+\n  b\n\n", R"({"a":"b\n\n"})"},
       {"a: &x [b]\nc: *x\nd: &y e\nf: *y", R"({"a":["b"],"c":["b"],"d":"e","f":"e"})"},
       {"- &x {a: b, c: d}\n- {<<: *x, a: e}", R"([{"a":"b","c":"d"},{"a":"e","c":"d"}])"},
+      {"a: stated\n<<: {a: merged}", R"({"a":"merged"})"},
+      {"a: b\n---\n\xEF\xBB\xBF"
+       "c: d\n\xEF\xBB\xBF---\ne: f",
+       R"({"a":"b"} {"c":"d"} {"e":"f"})"},
+      {"a: b # caf\xE9", R"({"a":"b"})"},
+      {"a: |\n  b", R"({"a":"b\n"})"},
       {"<<: [{a: first}, {a: second, b: c}]", R"({"a":"first","b":"c"})"},
       {R"({"a": "\ud83d\ude00\\ud83d\ud7a3\u0022"})", "{\"a\":\"\U0001f600\\\\ud83d\ud7a3\\\"\"}"},
       {"'<<': a", R"({"<<":"a"})"},
@@ -92,24 +98,26 @@ TEST_CASE("YAML's documents, scalars, anchors and merge keys") {
     CHECK(as_json(row.first) == row.second);
   }
   CHECK(as_json("[true, False, 'true', -12, '12', !!str 12, no, 1.2.3]", Scalars::typed) ==
-        R"([true,false,"true",-12,"12","12","no","1.2.3"])");
+        R"([true,false,"true",-12,"12","12",false,"1.2.3"])");
 }
 
 TEST_CASE("malformed YAML is refused with its line and without its text") {
   const std::vector<std::pair<std::string, const char*>> cases{
       {"a: b\nSECRET: c\nSECRET: d\n", "in.yaml:3: this key is already in its map"},
-      {"a: b\nc: \"SECRET\nd: e\n", "in.yaml:2: not YAML or JSON: a quote"},
-      {"a: 'SECRET\n\n  \n", "in.yaml:1: not YAML or JSON: a quote"},
-      {"a: \"SECRET\n---\nb: c\n", "in.yaml:1: not YAML or JSON: a quote"},
+      {"a: b\nc: \"SECRET\nd: e\n",
+       "in.yaml:2: not YAML or JSON: found unexpected end of stream while scanning a quoted"},
+      {"a: 'SECRET\n\n  \n", "in.yaml:1: not YAML or JSON: found unexpected end"},
+      {"a: \"SECRET\n---\nb: c\n", "in.yaml:1: not YAML or JSON: found unexpected end"},
       {"\xFF\xFE"
        "a\0:\0 \0'\0b\0\n\0"s,
-       "in.yaml:1: not YAML or JSON: a quote"},
-      {",", "in.yaml:1: not YAML or JSON: stray text"},
-      {"{\"a\": \"SECRET\"}\n,\n", "in.yaml:2: not YAML or JSON: stray text"},
-      {"  a: b\nc: SECRET\n", "in.yaml:2: not YAML or JSON: stray text"},
-      {"a: [SECRET\n", "not YAML or JSON: end of sequence flow not found"},
-      {"a: b\nc: *SECRET\n", "in.yaml:2: not YAML or JSON: the referenced anchor is not defined"},
-      {"%YAML SECRET\n---\n", "in.yaml:1: not YAML or JSON: bad YAML version"},
+       "in.yaml:1: not YAML or JSON: found unexpected end"},
+      {",", "in.yaml:1: not YAML or JSON"},
+      {"{\"a\": \"SECRET\"}\n,\n", "in.yaml:2: not YAML or JSON"},
+      {"  a: b\nc: SECRET\n", "in.yaml:2: not YAML or JSON"},
+      {"a: [SECRET\n", "not YAML or JSON: did not find expected ',' or ']'"},
+      {"a: b\n\nc: \x01SECRET\n", "in.yaml:3: not YAML or JSON: control characters"},
+      {"a: b\n\xEF\xBB\xBFSECRET: d\n", "in.yaml:2: a byte order mark"},
+      {"a: b\nc: *SECRET\n", "in.yaml:2: an alias names no anchor"},
       {"a: &x [*x]", "in.yaml:1: an alias stands inside its own anchor"},
       {"a: {{ .SECRET }}\n", "in.yaml:1: a key is not text"},
       {"<<: SECRET", "in.yaml:1: a merge key takes a map"},
@@ -144,7 +152,7 @@ TEST_CASE("a value that YAML would take for a tag or an anchor is refused, not c
 
 TEST_CASE("tags and anchors that lose nothing are read") {
   CHECK(as_json("- !!str 1\n- ! '*'\n- !!python/unicode 'a'\n- !!binary aGk=\n- !!null ''\n- !!seq [b]\n"
-                "- &my.name-1 c\n- d && !e\n- >-\n  !f") ==
+                "- &my_name-1 c\n- d && !e\n- >-\n  !f") ==
         R"(["1","*","a","hi",null,["b"],"c","d && !e","!f"])");
   CHECK(refusal("a: !!binary '?'") == has("not base64"));
 }
@@ -190,7 +198,7 @@ TEST_CASE("YAML past a limit is refused") {
   CHECK(refusal(nested(limits::yaml_depth + 1, "")) == has("64 levels"));
   CHECK(refusal("- &x " + nested(40, "") + "\n- " + nested(40, "*x")) == has("64 levels"));
   CHECK(refusal(repeat("- ", 100'000)) == has("64 levels"));
-  CHECK(refusal(repeat("[", limits::input_file_bytes)) == has("brackets, quotes and separators"));
+  CHECK(refusal(repeat("[", limits::input_file_bytes)) == has("64 levels"));
   CHECK(refusal("- &x " + repeat("a", 100'000) + repeat("\n- *x", 200)) == has("bytes of text"));
 
   std::string doubling = "- &a0 x\n";

@@ -6,36 +6,42 @@ namespace webhook_init::convert {
 namespace {
 
 std::string without(std::string_view text, const std::string& pointer) {
+  std::vector<Document> documents;
+  split_documents(text, "input", documents);
   std::string written;
-  EditedDocument({text, {"input"}}, {{Edit::Action::remove, pointer}}).write([&](std::string_view piece) {
-    written += piece;
-  });
+  documents.at(0).write_edited({{Edit::Action::remove, pointer}},
+                               [&](std::string_view piece) { written += piece; });
   return written;
 }
 
-TEST_CASE("documents begin at a marker that stands at the start of its line") {
+TEST_CASE("documents begin at a marker that stands at the start of its line, and at each JSON object") {
   std::vector<Document> documents;
-  split_documents("a: 1\n--- # two\nb: |\n  ---\n----: 2\n\xEF\xBB\xBF---\r\nc: 3", "input", documents);
-  REQUIRE(documents.size() == 3);
-  CHECK(documents[0].text == "a: 1\n");
-  CHECK(documents[1].text == "--- # two\nb: |\n  ---\n----: 2\n");
-  CHECK(documents[2].text == "---\r\nc: 3");
-  CHECK(documents[2].source.first_line == 6);
+  split_documents("a: 1\n--- # two\nb: |\n  ---\n----: 2\n\xEF\xBB\xBF---\r\n{\"c\": 3}{}\n", "input",
+                  documents);
+  REQUIRE(documents.size() == 4);
+  CHECK(documents[0].content == "a: 1\n");
+  CHECK(documents[1].opening == "--- # two\n");
+  CHECK(documents[1].content == "b: |\n  ---\n----: 2\n");
+  CHECK(documents[2].opening == "---\r\n");
+  CHECK(documents[2].content == "{\"c\": 3}");
+  CHECK(documents[3].source.first_line == 7);
 }
 
-TEST_CASE("an edit leaves unquoted what YAML 1.1 does not read as a string, and quoted what it would not") {
+TEST_CASE("an edit writes each value as kubectl reads it") {
   CHECK(without("gone: 1\nmode: 0644\non: off\nsize: 1e3\nq: '0644'\n'no': \"y\"\nat: 12:30\n", "/0/gone") ==
-        "---\nmode: 0644\non: off\nsize: 1e3\nq: \"0644\"\n\"no\": \"y\"\nat: 12:30\n");
+        "---\nmode: 420\n\"true\": false\nsize: 1000\nq: \"0644\"\n\"no\": \"y\"\nat: \"12:30\"\n");
 }
 
-TEST_CASE("a schema is not parsed, and keeps its text at its new depth") {
-  const std::string_view crd =
-      "---\n# Source: crd.yaml\ngone: 1\nversions:\n    -   name: v1\n        openAPIV3Schema:\n"
-      "            text: |2\n                deep\n\n# a comment\n            type: {{ not parsed }}\n"
-      "        served: true\n";
-  CHECK(without(crd, "/0/gone") ==
-        "---\n# Source: crd.yaml\nversions:\n- name: v1\n  openAPIV3Schema:\n    text: |2\n        deep\n\n"
-        "# a comment\n    type: {{ not parsed }}\n  served: true\n");
+TEST_CASE("a schema keeps its lines") {
+  const std::string schema =
+      "            text: |2\n                d\u00e9ep\n\n# a comment\n            type: 'x'\n";
+  CHECK(without("---\n# Source: \u00e9.yaml\ngone: \u00e9\nversions:\n    -   name: v1\n        "
+                "openAPIV3Schema:\n" +
+                    schema + "        served: true\n",
+                "/0/gone") == "---\n# Source: \u00e9.yaml\nversions:\n- name: v1\n  openAPIV3Schema:\n" +
+                                  schema + "  served: true\n");
+  CHECK(without("gone: 1\nv:\n openAPIV3Schema:\n  too: shallow", "/0/gone") ==
+        "---\nv:\n  openAPIV3Schema:\n    too: shallow\n");
 }
 
 TEST_CASE("a schema in JSON becomes YAML") {

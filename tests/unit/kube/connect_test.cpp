@@ -58,38 +58,17 @@ TEST_CASE_FIXTURE(Pod, "a missing or unusable token fails at once") {
   CHECK(kube::auth::default_namespace(options) == "team");
 }
 
-TEST_CASE_FIXTURE(Pod, "a service account's file in UTF-16 is refused as that") {
-  for (const std::string name : {"token", "ca.crt", "namespace"}) {
-    directory.write("account/" + name, std::string("\xFF\xFEx\0", 4));
-    CHECK(error_of([&] {
-            kube::auth::default_namespace(options);
-            connect();
-          }) == has((name + " is UTF-16").c_str()));
-    directory.write("account/" + name, "x");
-  }
-}
-
-TEST_CASE_FIXTURE(AccessFixture,
-                  "a kubeconfig may be UTF-16, but not the certificates and keys that it names") {
+TEST_CASE_FIXTURE(AccessFixture, "a kubeconfig and the files that it names may be UTF-16") {
   const auto widened = [](const std::string& text) {
     std::string wide = "\xFF\xFE";
     for (const char c : text) wide += {c, '\0'};
     return wide;
   };
+  directory.write("token", widened("wide\r\n"));
   options.kubeconfig =
-      directory.write("config", widened(read_file(write_kubeconfig("config", "token: wide"))));
+      directory.write("config", widened(read_file(write_kubeconfig("config", "tokenFile: token"))));
   connect();
   CHECK(authorization() == "Bearer wide");
-
-  directory.write("narrow", "text");
-  directory.write("wide", widened("text"));
-  for (const std::string& user : std::vector<std::string>{
-           "tokenFile: wide", "client-certificate: wide, client-key: narrow",
-           "client-certificate: narrow, client-key: wide",
-           "client-certificate: narrow, client-key-data: " + base64_encode(widened("text"))}) {
-    write_kubeconfig("config", user);
-    CHECK(error_of([&] { connect(); }) == has("is UTF-16"));
-  }
 }
 
 TEST_CASE_FIXTURE(Pod, "the token is read again every minute, and kept if the file has gone") {

@@ -202,8 +202,6 @@ TEST_CASE("a Go file without markers may be of any size") {
   directory.write("generated.go", generated + older_source);
   CHECK(manifest_refusal({.markers = {directory.path()}}) ==
         has("generated.go is larger than the limit of 8 MiB"));
-  directory.write("generated.go", std::string("\xFF\xFEp\0", 4));
-  CHECK(manifest_refusal({.markers = {directory.path()}}) == has("generated.go is UTF-16"));
 }
 
 TEST_CASE("a value that the API server refuses is listed as an invalid value") {
