@@ -19,9 +19,9 @@ bool is_needed(int operation, std::string_view names) {
   const auto is_one_of = [&](auto... wanted) { return ((name == wanted) || ...); };
   switch (operation) {
     case OSSL_OP_CIPHER:
-      // The last two are for the random generator.
+      // The last three are for the random generator and for keystores.
       return is_one_of("AES-128-GCM", "AES-256-GCM", "ChaCha20-Poly1305", "AES-128-CBC", "AES-256-CBC",
-                       "AES-256-CTR", "AES-256-ECB");
+                       "AES-256-CTR", "AES-256-ECB", "DES-EDE3-CBC");
     case OSSL_OP_ENCODER:
       return is_one_of("RSA", "EC", "ED25519");
     default:

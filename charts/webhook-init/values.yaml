@@ -83,6 +83,22 @@ secret:
 validity: ""
 renewBefore: ""
 keyType: ""
+# For self-signed and ca. An empty one stays as the Secret records it.
+# pkcs8 or pkcs1.
+keyEncoding: ""
+# Such as [server-auth, client-auth].
+usages: []
+# Such as CN=web,O=Example. (tpl)
+subject: ""
+# More names. (tpl)
+uris: []
+emails: []
+# Makes it a lasting CA, which other certificates can name in `caSecret`.
+isCA: false
+# der, combined-pem, pkcs12 or pkcs12-legacy.
+additionalOutputs: []
+# For PKCS #12: SECRET/KEY. (tpl)
+keystorePassword: ""
 
 # --- The Jobs ---
 

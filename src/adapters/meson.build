@@ -9,6 +9,7 @@ sources = files(
   'pods/rollout.cpp',
   'pods/services.cpp',
   'policies/installed_policies.cpp',
+  'stores/additional_outputs.cpp',
   'stores/provenance.cpp',
   'stores/record_format.cpp',
   'stores/revocation_store.cpp',

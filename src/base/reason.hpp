@@ -43,6 +43,8 @@ inline constexpr Reason ca_revoked{"CaRevoked"};
 inline constexpr Reason issuer_changed{"IssuerChanged"};
 inline constexpr Reason lifetime_too_long{"LifetimeTooLong"};
 inline constexpr Reason key_type_changed{"KeyTypeChanged"};
+inline constexpr Reason profile_changed{"ProfileChanged"};
+inline constexpr Reason keystore_outdated{"KeystoreOutdated"};
 inline constexpr Reason left_to_refresh{"LeftToRefresh"};
 inline constexpr Reason secret_immutable{"SecretImmutable"};
 
@@ -92,7 +94,7 @@ inline constexpr Reason target_left_behind{"TargetLeftBehind"};
 // For `convert`.
 inline constexpr Reason field_not_kept{"FieldNotKept"};
 inline constexpr Reason cert_manager_mentioned{"CertManagerMentioned"};
-inline constexpr Reason shared_ca_split{"SharedCaSplit"};
+inline constexpr Reason conversion_warning{"ConversionWarning"};
 inline constexpr Reason install_order{"InstallOrder"};
 inline constexpr Reason restart_interrupts{"RestartInterrupts"};
 

@@ -24,13 +24,20 @@ FlagGroups convert_flags() {
   std::erase_if(running.flags, [](const Flag& flag) {
     return flag.name != "--timeout" && !flag.name.starts_with("--log-");
   });
+  FlagGroup targets{
+      "Targets that the operator creates later, or that Helm hides (NAME, or NAME=CERTIFICATE)"};
+  for (const rotation::TargetKind& kind : rotation::target_kinds)
+    targets.flags.push_back({fmt::format("--{}", kind.flag), "NAME,...", kind.help});
+  targets.flags.push_back({"--no-other-targets", "", "Nothing else needs a caBundle from us"});
   return {{"Input",
            {
                {"FILE", "FILE ...", "Manifests, or directories of them (standard input)"},
                {"--namespace", "NAME", "For objects that name none"},
-               {"--crd", "NAME,...", "CRDs with a conversion webhook that are not in the input"},
-               {"--server-only", "NAME,...", "Certificates that ask for client auth, but never use it"},
+               {"--self-signed", "KIND/NAME,...",
+                "Issuers that are not in the input, and stand for a selfSigned one"},
+               {"--server-only", "NAME,...", "Certificates that no program may present as a client"},
            }},
+          targets,
           {"The Jobs",
            {
                {"--image", "IMAGE", "Required: the image of webhook-init"},
@@ -77,16 +84,41 @@ json::value job_values(const Flags& flags) {
   return values;
 }
 
+std::vector<convert::NamedTarget> named_targets(const Flags& flags) {
+  std::vector<convert::NamedTarget> targets;
+  for (const rotation::TargetKind& kind : rotation::target_kinds) {
+    const std::string flag = fmt::format("--{}", kind.flag);
+    for (const std::string& item : items(flags, flag)) {
+      const std::size_t equals = item.find('=');
+      const std::string name = object_name(flag, item.substr(0, equals));
+      require(kind.kind != rotation::Kind::crd || std::ranges::count(name, '.') >= 2,
+              "--crd takes a CRD's whole name, as in widgets.example.com");
+      targets.push_back({{kind.kind, name}, equals == std::string::npos ? "" : item.substr(equals + 1)});
+    }
+  }
+  return targets;
+}
+
+Words self_signed_issuers(const Flags& flags) {
+  Words issuers = items(flags, "--self-signed");
+  for (std::string& issuer : issuers) {
+    if (!contains(issuer, "/")) continue;
+    const auto [kind, name] = kind_and_name("--self-signed", issuer);
+    issuer = fmt::format("{}/{}", kind, name);
+  }
+  return issuers;
+}
+
 convert::Options convert_options(const Flags& flags) {
   const std::string image = flags.value("--image");
   require(!image.empty(), "convert needs --image IMAGE, the image of webhook-init that its Jobs run");
   require(image.find_first_of(" \t\n") == std::string::npos, "--image cannot hold a space");
-  for (const std::string& crd : items(flags, "--crd"))
-    require(std::ranges::count(crd, '.') >= 2, "--crd takes a CRD's whole name, as in widgets.example.com");
   return {.jobs = {image, job_values(flags), parse_refresh_flags},
           .restarts = !flags.is_on("--no-restart"),
           .server_only = object_names(flags, "--server-only"),
-          .crds = object_names(flags, "--crd")};
+          .self_signed = self_signed_issuers(flags),
+          .targets = named_targets(flags),
+          .no_other_targets = flags.is_on("--no-other-targets")};
 }
 
 Result convert_manifests(const Invocation& invocation) {
@@ -122,7 +154,8 @@ Result convert_manifests(const Invocation& invocation) {
   if (!conversion.changes_anything()) {
     log::info(
         "nothing to convert: the input has no Certificate, Issuer or inject-ca-from annotation. Render the "
-        "project's original manifests, with its cert-manager option turned on");
+        "project's original manifests, with its cert-manager option turned on, and if the chart looks for "
+        "cert-manager's API, with --api-versions cert-manager.io/v1");
   }
   // In pieces, so that no second copy of the input is ever held.
   conversion.write(write_standard_output);

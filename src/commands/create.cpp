@@ -73,11 +73,11 @@ void check_existing(const json::value& secret, const CreateSpec& spec, Time now)
 
 json::object new_secret(const CreateSpec& spec, Time now) {
   const pki::Issued issued =
-      pki::issue_self_signed({spec.names, std::string(pki::key_types.front()), now, now + certgen_validity});
+      pki::issue_self_signed({spec.names, std::string(pki::default_key_type), now, now + certgen_validity});
   json::object data;
   data[spec.key_names.ca_bundle] = base64_encode(issued.root_ca.pem());
   data[spec.key_names.certificate] = base64_encode(issued.key_pair.chain.leaf().pem());
-  data[spec.key_names.key] = base64_encode(issued.key_pair.key.traditional_pem());
+  data[spec.key_names.key] = base64_encode(issued.key_pair.key.encoded_as("pkcs1").pem());
   return {{"type", spec.type}, {"data", data}};
 }
 

@@ -6,6 +6,8 @@
 #include "adapters/stores/secret_stores.hpp"
 #include "base/duration.hpp"
 #include "base/log.hpp"
+#include "pki/outputs.hpp"
+#include "pki/usages.hpp"
 #include "rotation/ownership.hpp"
 
 namespace webhook_init::commands {
@@ -77,7 +79,7 @@ adapters::NamespaceLabels Installation::read_namespace_labels() {
 }
 
 std::unique_ptr<rotation::Store> Installation::open_own_store() {
-  if (spec_.secret) return std::make_unique<adapters::SecretStore>(client(), *spec_.secret);
+  if (spec_.secret) return std::make_unique<adapters::SecretStore>(client(), spec_);
   if (!directory_)
     throw Error(reason::internal_error,
                 "there is neither a Secret nor a directory to store a certificate in");
@@ -97,7 +99,12 @@ void Installation::open(const rotation::SelfSignedIssuer& /*issuer*/) {
 
 void Installation::open(const rotation::CaIssuer& issuer) {
   store_ = open_own_store();
-  issuer_ = std::make_unique<adapters::CaSigner>(client(), manifests::secret_ref(issuer.secret));
+  // With --secret alone, only the record shows whether it is a server's. Each certificate is verified when
+  // issued.
+  const bool is_server = spec_.scope == rotation::Scope::flags &&
+                         pki::allows(pki::usages_for(spec_.certificate.profile, ""), "server-auth");
+  issuer_ = std::make_unique<adapters::CaSigner>(client(), manifests::secret_ref(issuer.secret),
+                                                 is_server ? pki::Purpose::server : pki::Purpose::any);
 }
 
 void Installation::open(const rotation::ExternalIssuer& issuer) {
@@ -141,14 +148,23 @@ void Installation::write_files(const rotation::SecretState& stored) {
   if (!directory_ || !key_pair) return;
   const std::string chain = pki::to_pem(key_pair->chain.certificates());
   const std::string ca_bundle = pki::to_pem(stored.ca_bundle);
-  if (written_ == chain + ca_bundle) return;
-  const rotation::KeyNames& names = spec_.directory.file_names;
-  const bool wrote = directory_->write({{names.certificate, chain, public_mode},
-                                        {names.key, key_pair->key.pem(), spec_.directory.key_mode},
-                                        {names.ca_bundle, ca_bundle, public_mode}});
-  written_ = chain + ca_bundle;
-  log::info("{}: {} {}, {} and {}", spec_.directory.path, wrote ? "wrote" : "no change to", names.certificate,
-            names.key, names.ca_bundle);
+  const auto& [path, names, key_mode] = spec_.directory;
+  std::vector<File> files{{names.certificate, chain, public_mode},
+                          {names.key, key_pair->key.pem(), key_mode},
+                          {names.ca_bundle, ca_bundle, public_mode}};
+  for (const auto& [name, content] : stored.outputs)
+    files.push_back({name, content, name == pki::truststore_name ? public_mode : key_mode});
+  std::string contents;
+  std::vector<std::string> all_but_last;
+  for (const File& file : files) {
+    contents += file.content;
+    if (&file != &files.back()) all_but_last.push_back(file.name);
+  }
+  if (written_ == contents) return;
+  const bool wrote = directory_->write(files);
+  written_ = contents;
+  log::info("{}: {} {} and {}", path, wrote ? "wrote" : "no change to", join(all_but_last),
+            files.back().name);
 }
 
 std::optional<Finding> Installation::clock_warning() {

@@ -18,8 +18,8 @@ rotation::Spec load_spec(Flags flags, const StringMap& environment, const SpecUs
     throw Error(reason::input_invalid, "{}", join(sources.invalid_values, "; "));
   add_marker_defaults(flags, sources.defaults);
 
-  const bool names_server =
-      flags.has("--service") || flags.has("--host") || flags.has("--url") || flags.has("--cert-dir");
+  const bool names_server = flags.has("--service") || flags.has("--host") || flags.has("--url") ||
+                            flags.has("--cert-dir") || flags.is_on("--is-ca");
   const bool surveys = use.surveys && !names_server && !flags.has("--secret") && !flags.is_on("--no-secret");
   // A directory alone must work whatever state the user's kubeconfig is in.
   const bool needs_namespace = flags.has("--service") || flags.has("--secret") || flags.has("--ca-secret") ||
@@ -45,7 +45,7 @@ ApiConnection connection_for(const Invocation& invocation, const rotation::Spec&
 
 rotation::Spec complete_spec(rotation::Spec spec, const Flags& flags, ApiConnection& connection) {
   if (spec.scope != rotation::Scope::secret || !spec.secret) return spec;
-  const rotation::SecretState stored = adapters::SecretStore(connection.client(), *spec.secret).read();
+  const rotation::SecretState stored = adapters::SecretStore(connection.client(), spec).read();
   return rotation::completed_from_secret(std::move(spec), stored, flags.has("--issuer"));
 }
 

@@ -3,55 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "convert/certificate_fields.hpp"
 #include "convert/exemptions.hpp"
+#include "convert/lasting_cas.hpp"
 #include "convert/leftovers.hpp"
 #include "convert/secret_users.hpp"
 #include "convert/target_assignment.hpp"
 
 namespace webhook_init::convert {
 namespace {
-
-void add_crds(const std::vector<std::string>& crds, std::vector<Replacement>& replacements) {
-  if (crds.empty()) return;
-  std::vector<Replacement*> candidates;
-  for (const bool with_targets : {true, false}) {
-    for (Replacement& each : replacements) {
-      if (!each.signs && each.targets.empty() != with_targets) candidates.push_back(&each);
-    }
-    if (!candidates.empty()) break;
-  }
-  if (candidates.size() != 1) {
-    throw UsageError(
-        "--crd needs one webhook's Certificate in the input, and there are {}; convert the CRDs with the "
-        "rest, as in `helm template --include-crds`",
-        candidates.size());
-  }
-  for (const std::string& name : crds)
-    candidates.front()->targets.emplace(rotation::TargetId{rotation::Kind::crd, name}, nullptr);
-}
-
-void drop_unneeded(std::vector<Replacement>& replacements, Notes& notes) {
-  std::map<std::string, std::vector<std::string>> by_root;
-  for (const Replacement& each : replacements) {
-    if (each.is_needed()) {
-      by_root[describe(*each.root)].push_back(each.certificate->id.name);
-    } else {
-      const std::string_view why = each.signs ? "each certificate now gets a CA of its own"
-                                              : "nothing in the input refers to it or to its Secret";
-      notes.push_back({{}, fmt::format("{}: removed, as {}", describe(*each.certificate), why)});
-    }
-  }
-  std::erase_if(replacements, [](const Replacement& each) { return !each.is_needed(); });
-  for (const auto& [root, leaves] : by_root) {
-    if (leaves.size() == 1) continue;
-    notes.push_back(
-        {reason::shared_ca_split,
-         fmt::format("{}: it signed {}, which no longer share a CA. That matters only to a program "
-                     "that verifies one of them with the other's ca.crt",
-                     root, join(leaves))});
-  }
-}
 
 bool runs_at_most_daily(const std::string& schedule) {
   std::vector<std::string> fields = split(schedule, ' ');
@@ -68,18 +27,38 @@ bool is_json_but_not_yaml(const Document& document) {
 }
 
 std::string summary_of(const Replacement& replacement) {
+  const std::string contents = replacement.is_lasting_ca && replacement.targets.empty()
+                                   ? "a lasting CA"
+                                   : fmt::format("{} and {}", counted(replacement.names.size(), "name"),
+                                                 counted(replacement.targets.size(), "target"));
   return fmt::format(
-      "{}: replaced by the Job and the CronJob {}, for the Secret {}, {} and {}; a renewal restarts {}",
-      describe(*replacement.certificate), replacement.name, replacement.secret.name,
-      counted(replacement.names.size(), "name"), counted(replacement.targets.size(), "target"),
+      "{}: replaced by the Job and the CronJob {}, for the Secret {}, {}{}; a renewal restarts {}",
+      describe(*replacement.certificate), replacement.name, replacement.secret.name, contents,
+      replacement.ca_secret ? ", under the CA in " + replacement.ca_secret->name : "",
       replacement.workloads.empty() ? "nothing" : join(replacement.workloads));
+}
+
+/// Few and short enough for a Job's arguments and the Secret's record.
+std::vector<std::string> warnings_in(const Notes& notes) {
+  constexpr std::size_t most = 20;
+  constexpr std::size_t longest = 1000;
+  std::vector<std::string> warnings;
+  for (const Finding& note : notes) {
+    if (!note.reason.code.empty()) warnings.push_back(printable(note.message.substr(0, longest)));
+  }
+  if (warnings.size() > most) {
+    warnings[most - 1] =
+        fmt::format("there are {} more, which it prints on standard error", warnings.size() - most + 1);
+    warnings.resize(most);
+  }
+  return warnings;
 }
 
 }  // namespace
 
 Conversion::Conversion(const Input& input, const Options& options) : documents_(input.documents) {
   const Inventory inventory = take_inventory(input);
-  std::vector<Replacement> replacements = trace_issuers(inventory);
+  std::vector<Replacement> replacements = trace_issuers(inventory, options.self_signed);
   assign_targets(inventory, replacements, edits_, notes_);
   for (const std::vector<Object>* removed : {&inventory.certificates, &inventory.issuers}) {
     for (const Object& object : *removed)
@@ -87,33 +66,40 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
   }
   if (edits_.empty()) return;
 
-  add_crds(options.crds, replacements);
+  add_named_targets(options.targets, replacements);
   find_secret_users(input, replacements, options.restarts, notes_);
+  for (const Object& issuer : inventory.issuers) notes_.push_back({{}, describe(issuer) + ": removed"});
+  choose_lasting_cas(inventory, replacements, notes_);
+  check_leftovers(input, inventory, notes_);
+  check_for_other_targets(inventory, replacements, options.no_other_targets, notes_);
+  exempt_jobs(inventory, replacements, options.jobs.labels(), options.jobs.pod_labels(), edits_, notes_);
+  for (Replacement& each : replacements)
+    each.needs_egress = limits_egress(inventory, each.secret.ns, options.jobs.pod_labels());
+  add_objects(replacements, options);
+  // Before the webhooks, which refuse what they match until our Job has run.
+  added_at_ = inventory.first_configuration.value_or(documents_.size());
   for (std::size_t index = 0; index < documents_.size(); ++index) {
     if (is_json_but_not_yaml(documents_[index])) edits_.try_emplace(index);
   }
-  for (const Object& issuer : inventory.issuers) notes_.push_back({{}, describe(issuer) + ": removed"});
-  drop_unneeded(replacements, notes_);
-  const bool daily = runs_at_most_daily(string_at(options.jobs.values, "/cronJob/schedule"));
-  for (const Replacement& replacement : replacements) {
-    notes_.push_back({{}, summary_of(replacement)});
-    const bool server_only = std::ranges::count(options.server_only, replacement.certificate->id.name) > 0;
-    added_ += to_yaml(
-        objects_for(replacement, flags_for_fields(replacement, {server_only, daily}, notes_), options.jobs));
-  }
-  exempt_jobs(inventory, replacements, options.jobs.labels(), options.jobs.pod_labels(), edits_, notes_);
-  check_leftovers(input, inventory, notes_);
-  if (!replacements.empty() &&
-      std::ranges::all_of(replacements, [](const Replacement& each) { return each.targets.empty(); })) {
-    notes_.push_back(
-        {reason::no_targets,
-         "no webhook in the input trusts these certificates, so the Jobs fill no caBundle. If the project "
-         "has "
-         "one, it must be in the input: Helm 3 hides hooks from a post-renderer, and Helm hides crds/"});
-  }
+}
 
-  // Before the webhooks, which refuse what they match until our Job has run.
-  added_at_ = inventory.first_configuration.value_or(documents_.size());
+void Conversion::add_objects(const std::vector<Replacement>& replacements, const Options& options) {
+  const bool daily = runs_at_most_daily(string_at(options.jobs.values, "/cronJob/schedule"));
+  std::vector<CertificateFields> fields;
+  for (const Replacement& each : replacements) {
+    notes_.push_back({{}, summary_of(each)});
+    const bool server_only = std::ranges::count(options.server_only, each.certificate->id.name) > 0;
+    fields.push_back(read_fields(each, {server_only, daily}, notes_));
+  }
+  // Helm hides what we print, so the webhook's Job repeats it.
+  const auto messenger =
+      std::ranges::max_element(replacements, {}, [](const Replacement& each) { return each.targets.size(); });
+  for (std::size_t index = 0; index < replacements.size(); ++index) {
+    const Replacement& each = replacements[index];
+    added_ += to_yaml(objects_for(each, fields[index],
+                                  &each == &*messenger ? warnings_in(notes_) : std::vector<std::string>(),
+                                  options.jobs));
+  }
 }
 
 bool Conversion::is_empty() const {

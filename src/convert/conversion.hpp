@@ -1,16 +1,20 @@
 #pragma once
 
 #include "convert/jobs.hpp"
+#include "convert/other_targets.hpp"
 
 namespace webhook_init::convert {
 
 struct Options {
   JobOptions jobs;
   bool restarts = true;
-  /// Certificates that no program presents as a client, by name.
+  /// Certificates that no program may present as a client, by name.
   std::vector<std::string> server_only;
-  /// CRDs that are installed apart from the input.
-  std::vector<std::string> crds;
+  /// Issuers that are not in the input, as `trace_issuers` takes them.
+  std::vector<std::string> self_signed;
+  std::vector<NamedTarget> targets;
+  /// The user vouches that the input and `targets` have them all.
+  bool no_other_targets = false;
 };
 
 /// Manifests without cert-manager. The input must outlive it.
@@ -25,6 +29,8 @@ class Conversion {
   void write(const Write& write) const;
 
  private:
+  void add_objects(const std::vector<Replacement>& replacements, const Options& options);
+
   std::span<const Document> documents_;
   Edits edits_;
   std::string added_;

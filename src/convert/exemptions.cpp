@@ -62,6 +62,21 @@ bool refuses_its_server(const json::value& webhook, const Replacement& server) {
 
 }  // namespace
 
+bool limits_egress(const Inventory& inventory, const std::string& ns, const StringMap& pod_labels) {
+  return std::ranges::any_of(inventory.network_policies, [&](const Object& policy) {
+    // Cilium's and Calico's have selectors of their own, and a plain policy that allows counts beside them.
+    if (policy.group != kube::network_policies.group)
+      return contains(lower(json::serialize(policy.value)), "egress");
+    return with_fields_of(policy, [&] {
+      const std::vector<std::string> types = strings_at(policy.value, "/spec/policyTypes");
+      const bool is_egress = types.empty() ? !array_at(policy.value, "/spec/egress").empty()
+                                           : std::ranges::count(types, "Egress") > 0;
+      return is_egress && policy.id.ns == ns &&
+             manifests::selects(object_at(policy.value, "/spec/podSelector"), {pod_labels}).value_or(true);
+    });
+  });
+}
+
 void exempt_jobs(const Inventory& inventory, const std::vector<Replacement>& replacements,
                  const StringMap& job_labels, const StringMap& pod_labels, Edits& edits, Notes& notes) {
   for (const Object& target : inventory.targets) {

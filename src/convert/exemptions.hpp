@@ -9,4 +9,7 @@ namespace webhook_init::convert {
 void exempt_jobs(const Inventory& inventory, const std::vector<Replacement>& replacements,
                  const StringMap& job_labels, const StringMap& pod_labels, Edits& edits, Notes& notes);
 
+/// Whether a NetworkPolicy of the input limits where our pods in this namespace may connect.
+bool limits_egress(const Inventory& inventory, const std::string& ns, const StringMap& pod_labels);
+
 }  // namespace webhook_init::convert

@@ -40,11 +40,38 @@ void add_objects(json::array& values, const std::string& pointer, const Input& i
   }
 }
 
+int number_in(const std::string& text) {
+  int number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+/// A wildcard says nothing of what the operator does.
+bool creates_targets(const Object& role) {
+  return role.kind == "ClusterRole" && role.annotation("helm.sh/hook").empty() &&
+         std::ranges::any_of(array_at(role.value, "/rules"), [](const json::value& rule) {
+           const auto lists = [&](std::string_view field, std::string_view word) {
+             return std::ranges::count(strings_at(rule, field), word) > 0;
+           };
+           return (lists("/verbs", "create") || lists("/verbs", "*")) &&
+                  std::ranges::any_of(rotation::target_kinds,
+                                      [&](const auto& kind) { return lists("/resources", kind.resource); });
+         });
+}
+
+void refuse_cert_manager_itself(const Object& target) {
+  for (const json::value& webhook : array_at(target.value, "/webhooks")) {
+    if (string_at(webhook, "/name") != "webhook.cert-manager.io") continue;
+    refuse(target,
+           "it is cert-manager's own, so the input installs cert-manager too. Turn that subchart off in the "
+           "chart's values, and leave the project's Certificates on");
+  }
+}
+
 /// Moves `object` into the inventory, if it belongs there.
 void sort_in(Object& object, Inventory& inventory) {
   if (object.group.empty() && object.kind == "Namespace") inventory.first_configuration.reset();
-  if (object.group == cert_manager_group || object.group == former_group ||
-      object.group == "acme.cert-manager.io") {
+  if (object.is_of_cert_manager()) {
     const bool is_issuer = object.kind == "Issuer" || object.kind == "ClusterIssuer";
     if (!is_issuer && object.kind != "Certificate")
       refuse(object,
@@ -55,7 +82,13 @@ void sort_in(Object& object, Inventory& inventory) {
     if (list.size() == limits::converted_certificates)
       refuse(object, "it is past the limit of {} of its kind; convert the input in parts", list.size());
     list.push_back(std::move(object));
-  } else if (const rotation::TargetKind* kind = object.target_kind()) {
+    return;
+  }
+  inventory.namespaces.insert(object.kind == "Namespace" ? object.id.name : object.id.ns);
+  if (object.kind.ends_with("NetworkPolicy")) inventory.network_policies.push_back(object);
+  if (creates_targets(object)) inventory.target_creators.push_back(object);
+  if (const rotation::TargetKind* kind = object.target_kind()) {
+    refuse_cert_manager_itself(object);
     if (kind->has_webhooks && !inventory.first_configuration) inventory.first_configuration = object.document;
     if (json::value& spec = object.value.get_object()["spec"]; spec.is_object())
       spec.get_object().erase("versions");
@@ -78,6 +111,10 @@ std::string Object::annotation(std::string_view key) const {
   return found == nullptr ? std::string() : string_at(*found, "");
 }
 
+bool Object::is_of_cert_manager() const {
+  return group == cert_manager_group || group == former_group || group == "acme.cert-manager.io";
+}
+
 const rotation::TargetKind* Object::target_kind() const {
   const auto* found = std::ranges::find_if(rotation::target_kinds, [&](const rotation::TargetKind& row) {
     return row.api_group == group && row.name == kind;
@@ -91,12 +128,9 @@ std::string describe(const Object& object) {
   return fmt::format("{} {}", object.kind, has_namespace ? object.id.text() : object.id.name);
 }
 
-int Object::sync_wave() const {
-  const std::string text = annotation(sync_wave_annotation);
-  int wave = 0;
-  std::from_chars(text.data(), text.data() + text.size(), wave);
-  return wave;
-}
+int Object::sync_wave() const { return number_in(annotation(sync_wave_annotation)); }
+
+int Object::hook_weight() const { return number_in(annotation("helm.sh/hook-weight")); }
 
 std::vector<Object> Input::objects_in(std::size_t document) const {
   json::array values;

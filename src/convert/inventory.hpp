@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 
 #include "base/error.hpp"
@@ -24,8 +25,10 @@ struct Object {
   json::value value;
 
   std::string annotation(std::string_view key) const;
+  bool is_of_cert_manager() const;
   bool is_helm_test() const { return annotation("helm.sh/hook").starts_with("test"); }
   int sync_wave() const;
+  int hook_weight() const;
   /// Null unless it is of a kind that holds caBundles.
   const rotation::TargetKind* target_kind() const;
 };
@@ -72,6 +75,12 @@ struct Inventory {
   std::vector<Object> targets;
   /// Every other object that names cert-manager's group.
   std::vector<Object> mentions;
+  /// NetworkPolicies, of any API group.
+  std::vector<Object> network_policies;
+  /// Roles that let the operator create objects which hold a caBundle.
+  std::vector<Object> target_creators;
+  /// Those of all objects but cert-manager's.
+  std::set<std::string> namespaces;
   /// The first document with a webhook configuration, if no Namespace follows it.
   std::optional<std::size_t> first_configuration;
 };

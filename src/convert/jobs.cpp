@@ -40,13 +40,66 @@ double millicores(const json::value& quantity) {
   return std::strtod(text.c_str(), nullptr) * (text.ends_with('m') ? 1 : 1000);
 }
 
+json::object& annotations_of(json::value& object) {
+  return object_in(object.at("metadata").as_object(), "annotations");
+}
+
+void set_wave(json::value& object, int wave) {
+  if (wave != 0) annotations_of(object).emplace(sync_wave_annotation, std::to_string(wave));
+}
+
+void make_hook(json::value& object, std::string_view events, int weight,
+               std::string_view deletion = "before-hook-creation") {
+  json::object& annotations = annotations_of(object);
+  annotations["helm.sh/hook"] = events;
+  annotations["helm.sh/hook-weight"] = std::to_string(weight);
+  annotations["helm.sh/hook-delete-policy"] = deletion;
+}
+
 class Jobs {
  public:
-  Jobs(const Replacement& replacement, const Words& field_flags, const JobOptions& options)
-      : replacement_(replacement), options_(options), flags_(shared_flags(field_flags)) {}
+  Jobs(const Replacement& replacement, const CertificateFields& fields, const Words& warnings,
+       const JobOptions& options)
+      : replacement_(replacement),
+        fields_(fields),
+        warnings_(warnings),
+        options_(options),
+        flags_(shared_flags()) {}
 
   std::vector<json::value> objects() const {
-    const rotation::Spec spec = options_.parse_flags(flags_ + install_flags() + restart_flags());
+    std::vector<json::value> all = prerequisites();
+    // The Secret may be needed before its targets exist. One Job then fills it, and a second the targets.
+    const auto hook_weight = replacement_.last_hook_weight();
+    const bool in_two_steps =
+        !replacement_.targets.empty() &&
+        (hook_weight || replacement_.needed_by_hook || replacement_.first_wave() < replacement_.last_wave());
+    all.emplace_back(one_off_job(
+        "install", install_flags() + (in_two_steps ? Words{"--ignore-missing"} : awaited_webhooks())));
+    if (const auto weight = replacement_.needed_by_hook) {
+      for (json::value& each : all)
+        make_hook(each, "pre-install,pre-upgrade", *weight - (&each == &all.back() ? 1 : 2));
+    }
+    all.emplace_back(scheduled_refresh());
+    if (value("/cronJob/onCall") == true) add_on_call_jobs(all);
+    for (json::value& each : all) set_wave(each, replacement_.first_wave());
+    if (in_two_steps) {
+      json::value& job = all.emplace_back(one_off_job("inject", install_flags() + awaited_webhooks()));
+      set_wave(job, replacement_.last_wave());
+      if (hook_weight)
+        make_hook(job, "post-install,post-upgrade,post-rollback", *hook_weight + 1,
+                  "before-hook-creation,hook-succeeded");
+    }
+    return all;
+  }
+
+ private:
+  /// What the Jobs need in order to run.
+  std::vector<json::value> prerequisites() const {
+    // Once its CA is revoked, a leaf's own CronJob drops that CA, with proof from the pods.
+    const bool revokes = replacement_.ca_secret || (can_revoke() && value("/cronJob/onCall") == true);
+    const Words revoking = revokes ? Words{"--revoke"} : Words();
+    const rotation::Spec spec =
+        options_.parse_flags(flags_ + install_flags() + awaited_webhooks() + restart_flags() + revoking);
     std::vector<json::value> all{
         object("v1", "ServiceAccount", replacement_.name, {{"automountServiceAccountToken", false}})};
     const auto add = [&](std::vector<json::value> more) {
@@ -56,6 +109,12 @@ class Jobs {
       }
     };
     add(manifests::roles(spec, "refresh", replacement_.name));
+    if (replacement_.needs_egress) all.emplace_back(network_policy());
+    if (!fields_.keystore_password.empty()) {
+      all.emplace_back(
+          object("v1", "Secret", keystore_secret_name(replacement_),
+                 {{"data", to_json(StringMap{{"password", base64_encode(fields_.keystore_password)}})}}));
+    }
     if (value("/policies/enabled") == true) {
       const std::string given = string_at(options_.values, "/policies/apiVersion");
       const std::string_view version = given.empty() ? manifests::mutating_policy_versions.front() : given;
@@ -64,18 +123,21 @@ class Jobs {
         add(manifests::keep_from_secret(spec, version));
       if (value("/policies/guardJobs") == true) add(manifests::guard(spec, replacement_.name));
     }
-    all.emplace_back(install_job());
-    all.emplace_back(scheduled_refresh());
-    if (value("/cronJob/onCall") == true) add_on_call_jobs(all);
-    if (const int wave = replacement_.sync_wave(); wave != 0) {
-      for (json::value& each : all)
-        object_in(each.at("metadata").as_object(), "annotations")
-            .emplace(sync_wave_annotation, std::to_string(wave));
-    }
     return all;
   }
 
- private:
+  /// No manifest shows the API server's address or port, and a revocation also connects to the webhook's
+  /// pods.
+  json::object network_policy() const {
+    const json::object pods{{"matchLabels", to_json(options_.pod_labels())}};
+    const json::object spec{
+        {"podSelector", pods}, {"policyTypes", list_of("Egress")}, {"egress", list_of(json::object())}};
+    return object("networking.k8s.io/v1", "NetworkPolicy", replacement_.name, {{"spec", spec}});
+  }
+
+  /// A revocation needs proof from the pods, which only a CA may well not have.
+  bool can_revoke() const { return replacement_.is_lasting_ca || !replacement_.workloads.empty(); }
+
   const json::value& value(std::string_view pointer) const { return options_.values.at_pointer(pointer); }
 
   Words flag_from(std::string_view flag, std::string_view pointer) const {
@@ -83,9 +145,13 @@ class Jobs {
     return text.empty() ? Words() : Words{fmt::format("{}={}", flag, text)};
   }
 
-  Words shared_flags(const Words& field_flags) const {
+  Words shared_flags() const {
     Words flags{"--namespace=" + replacement_.secret.ns, "--secret=" + replacement_.secret.name};
     for (const std::string& name : replacement_.names) flags.push_back("--host=" + name);
+    if (replacement_.names.empty()) flags.emplace_back("--host=none");
+    if (const auto& ca = replacement_.ca_secret)
+      flags = flags + Words{"--issuer=ca",
+                            "--ca-secret=" + (ca->ns == replacement_.secret.ns ? ca->name : ca->text())};
     for (const auto& target : replacement_.targets)
       flags.push_back(
           fmt::format("--{}={}", rotation::target_kind(target.first.kind).flag, target.first.name));
@@ -93,13 +159,19 @@ class Jobs {
     const rotation::KeyNames& keys = rotation::standard_key_names;
     return flags +
            Words{"--cert-name=" + keys.certificate, "--key-name=" + keys.key, "--ca-name=" + keys.ca_bundle} +
-           field_flags + flag_from("--settle", "/settle") + flag_from("--log-level", "/logLevel") +
+           fields_.flags + flag_from("--settle", "/settle") + flag_from("--log-level", "/logLevel") +
            flag_from("--log-format", "/logFormat");
   }
 
   /// Only this Job replaces the Certificate: a CronJob that is left behind must not undo a way back.
   Words install_flags() const {
     Words flags{"--replace-certificate=" + replacement_.certificate->id.name};
+    for (const std::string& warning : warnings_) flags.push_back("--warning=" + warning);
+    return flags + flag_from("--timeout", "/timeout");
+  }
+
+  Words awaited_webhooks() const {
+    Words flags;
     for (const auto& [id, target] : replacement_.targets) {
       if (target == nullptr) continue;
       for (const json::value& webhook : array_at(target->value, "/webhooks")) {
@@ -107,12 +179,14 @@ class Jobs {
                                     string_at(webhook, "/name")));
       }
     }
-    return flags + flag_from("--timeout", "/timeout");
+    return flags;
   }
 
   Words restart_flags() const {
-    if (replacement_.workloads.empty()) return flag_from("--timeout", "/timeout");
-    return Words{"--restart=" + join(replacement_.workloads, ",")} +
+    // One that the operator no longer creates must not hold up every renewal.
+    const Words flags = replacement_.has_targets_elsewhere() ? Words{"--ignore-missing"} : Words();
+    if (replacement_.workloads.empty()) return flags + flag_from("--timeout", "/timeout");
+    return flags + Words{"--restart=" + join(replacement_.workloads, ",")} +
            flag_from("--timeout", "/jobs/restartTimeout");
   }
 
@@ -185,8 +259,8 @@ class Jobs {
   }
 
   /// A Job cannot be changed, so its name follows its content: a changed one replaces it and runs.
-  json::object install_job() const {
-    const json::object spec = job_spec("run", install_flags());
+  json::object one_off_job(std::string_view task, const Words& flags) const {
+    const json::object spec = job_spec("run", flags);
     std::string content = json::serialize(spec);
     for (const auto& [id, target] : replacement_.targets) {
       if (target == nullptr) continue;
@@ -194,7 +268,7 @@ class Jobs {
       for (const std::string& pointer : client_config_pointers(*target))
         content += json::serialize(object_at(target->value, pointer));
     }
-    const std::string name = fmt::format("{}-install-{}", replacement_.name, sha256(content).substr(0, 8));
+    const std::string name = fmt::format("{}-{}-{}", replacement_.name, task, sha256(content).substr(0, 8));
     return object("batch/v1", "Job", name, {{"spec", spec}});
   }
 
@@ -221,11 +295,12 @@ class Jobs {
     };
     add("status", job_spec("status", flag_from("--timeout", "/timeout")));
     add("renew", job_spec("refresh", restart_flags(), true));
-    if (!replacement_.workloads.empty())
-      add("revoke", job_spec("refresh", restart_flags() + Words{"--revoke"}, true));
+    if (can_revoke()) add("revoke", job_spec("refresh", restart_flags() + Words{"--revoke"}, true));
   }
 
   const Replacement& replacement_;
+  const CertificateFields& fields_;
+  const Words& warnings_;
   const JobOptions& options_;
   /// Those that every command takes.
   Words flags_;
@@ -247,10 +322,10 @@ StringMap JobOptions::pod_labels() const {
   return all;
 }
 
-std::vector<json::value> objects_for(const Replacement& replacement,
-                                     const std::vector<std::string>& field_flags, const JobOptions& options) {
+std::vector<json::value> objects_for(const Replacement& replacement, const CertificateFields& fields,
+                                     const std::vector<std::string>& warnings, const JobOptions& options) {
   try {
-    return Jobs(replacement, field_flags, options).objects();
+    return Jobs(replacement, fields, warnings, options).objects();
   } catch (const UsageError& error) {
     refuse(*replacement.certificate, "its Job would fail, so correct the manifests or --values: {}",
            error.what());

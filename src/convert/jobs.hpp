@@ -1,6 +1,6 @@
 #pragma once
 
-#include "convert/replacements.hpp"
+#include "convert/certificate_fields.hpp"
 
 namespace webhook_init::convert {
 
@@ -18,8 +18,9 @@ struct JobOptions {
   StringMap pod_labels() const;
 };
 
-/// The account, its roles, any policies, the Job and the CronJobs. `field_flags` are from `flags_for_fields`.
-std::vector<json::value> objects_for(const Replacement& replacement,
-                                     const std::vector<std::string>& field_flags, const JobOptions& options);
+/// The account, its roles, any policies, the Jobs and the CronJobs. The install Job logs and records
+/// `warnings`.
+std::vector<json::value> objects_for(const Replacement& replacement, const CertificateFields& fields,
+                                     const std::vector<std::string>& warnings, const JobOptions& options);
 
 }  // namespace webhook_init::convert

@@ -19,24 +19,6 @@ void refuse_use_of(const Object& issuer, const Object& object) {
   });
 }
 
-void refuse_later_injection(const Object& object, const Inventory& inventory) {
-  each_string(object.value, [&](std::string_view text, const std::string& pointer) {
-    // cainjector ignores the annotation on these objects themselves, and on their pods.
-    if (pointer.starts_with("/metadata/") || pointer.starts_with("/spec/template/metadata/") ||
-        (pointer + std::string(text)).find("/inject-ca-from") == std::string::npos) {
-      return;
-    }
-    for (const Object& certificate : inventory.certificates) {
-      if (!has_word(text, certificate.id.text())) continue;
-      refuse(
-          object,
-          "it holds an inject-ca-from for {}, for a webhook that is only created later and so would get no "
-          "caBundle; use the project's option to make its own certificate, or keep cert-manager",
-          describe(certificate));
-    }
-  });
-}
-
 std::string_view what_it_expects(const Object& object) {
   if (object.is_helm_test()) return "this Helm test looks for cert-manager, and will fail without it";
   if (object.kind.ends_with("Role"))
@@ -53,12 +35,11 @@ void check_leftovers(const Input& input, const Inventory& inventory, Notes& note
     const auto is_named = [&](const Object& issuer) { return has_word(document.content, issuer.id.name); };
     if (std::ranges::none_of(inventory.issuers, is_named)) continue;
     for (const Object& object : input.objects_in(index)) {
-      if (object.group == cert_manager_group || object.target_kind() != nullptr) continue;
+      if (object.is_of_cert_manager() || object.target_kind() != nullptr) continue;
       for (const Object& issuer : inventory.issuers) refuse_use_of(issuer, object);
     }
   }
   for (const Object& object : inventory.mentions) {
-    refuse_later_injection(object, inventory);
     notes.push_back(
         {reason::cert_manager_mentioned, fmt::format("{}: {}", describe(object), what_it_expects(object))});
   }

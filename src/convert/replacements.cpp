@@ -22,7 +22,9 @@ void check_issuer(const Object& issuer) {
   }
 }
 
-const Object& issuer_of(const Object& certificate, const Inventory& inventory) {
+/// Null for one of `self_signed`.
+const Object* issuer_of(const Object& certificate, const Inventory& inventory,
+                        const std::vector<std::string>& self_signed) {
   const std::string given_kind = string_at(certificate.value, "/spec/issuerRef/kind");
   const std::string kind = given_kind.empty() ? "Issuer" : given_kind;
   const std::string name = string_at(certificate.value, "/spec/issuerRef/name");
@@ -30,12 +32,15 @@ const Object& issuer_of(const Object& certificate, const Inventory& inventory) {
   for (const Object& issuer : inventory.issuers) {
     if (issuer.kind == kind && issuer.id.name == name && (group.empty() || group == issuer.group) &&
         (kind == "ClusterIssuer" || issuer.id.ns == certificate.id.ns)) {
-      return issuer;
+      return &issuer;
     }
   }
+  if (std::ranges::count(self_signed, name) + std::ranges::count(self_signed, lower(kind) + '/' + name) > 0)
+    return nullptr;
   refuse(certificate,
-         "its issuer, {} {}, is not in the input, so someone chose that trust on purpose. If it is a "
-         "selfSigned one, add its file, as in `convert - issuer.yaml`; otherwise {}",
+         "its issuer, {0} {1}, is not in the input, so someone chose that trust on purpose. If it is meant "
+         "to be "
+         "self-signed, give --self-signed {0}/{1}; otherwise {2}",
          kind, name, keep_cert_manager);
 }
 
@@ -88,7 +93,7 @@ Replacement replacement_for(const Object& certificate, const std::vector<Replace
 
 }  // namespace
 
-int Replacement::sync_wave() const {
+int Replacement::last_wave() const {
   std::optional<int> last;
   for (const auto& [id, target] : targets) {
     if (target != nullptr) last = std::max(last, std::optional(target->sync_wave()));
@@ -96,7 +101,21 @@ int Replacement::sync_wave() const {
   return last.value_or(certificate->sync_wave());
 }
 
-std::vector<Replacement> trace_issuers(const Inventory& inventory) {
+bool Replacement::has_targets_elsewhere() const {
+  return std::ranges::any_of(targets, [](const auto& target) { return target.second == nullptr; });
+}
+
+std::optional<int> Replacement::last_hook_weight() const {
+  std::optional<int> last;
+  for (const auto& [id, target] : targets) {
+    if (target != nullptr && !target->annotation("helm.sh/hook").empty())
+      last = std::max(last, std::optional(target->hook_weight()));
+  }
+  return last;
+}
+
+std::vector<Replacement> trace_issuers(const Inventory& inventory,
+                                       const std::vector<std::string>& self_signed) {
   std::vector<Replacement> all;
   all.reserve(inventory.certificates.size());
   for (const Object& certificate : inventory.certificates)
@@ -111,8 +130,10 @@ std::vector<Replacement> trace_issuers(const Inventory& inventory) {
       if (length == all.size())
         refuse(*replacement.certificate, "its issuers form a loop; one must be selfSigned");
       replacement.root = link->certificate;
-      link = with_fields_of(*link->certificate,
-                            [&] { return signer_of(issuer_of(*link->certificate, inventory), all); });
+      const Object* issuer = with_fields_of(
+          *link->certificate, [&] { return issuer_of(*link->certificate, inventory, self_signed); });
+      link = issuer == nullptr ? nullptr : signer_of(*issuer, all);
+      if (length == 0 && link != nullptr) replacement.signer = link->certificate;
     }
   }
   return all;

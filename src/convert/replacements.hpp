@@ -7,35 +7,53 @@
 
 namespace webhook_init::convert {
 
-/// What `convert` says on standard error. A line with a reason is a warning.
+/// What `convert` says on standard error. A line with a reason is a warning, which the output repeats.
 using Notes = std::vector<Finding>;
 
 /// What takes the place of one Certificate. The Inventory must outlive it.
 struct Replacement {
   const Object* certificate = nullptr;
+  /// The Certificate whose Secret its issuer signs with. Null if that issuer is selfSigned.
+  const Object* signer = nullptr;
   /// The self-signed Certificate at the top of its chain, which may be itself.
   const Object* root = nullptr;
   /// An Issuer signs with it.
   bool signs = false;
+  /// It stays a CA, whose key is stored.
+  bool is_lasting_ca = false;
+  /// That of the lasting CA which signs it.
+  std::optional<rotation::NamespacedName> ca_secret;
   rotation::NamespacedName secret;
   /// Of its ServiceAccount and its CronJob.
   std::string name;
   pki::Names names;
+  /// With null for one that is not in the input.
   std::map<rotation::TargetId, const Object*> targets;
   /// The objects that refer to the Secret, for messages.
   std::vector<std::string> users;
   /// Those of them that the CronJob restarts, as KIND/NAME.
   std::vector<std::string> workloads;
-  /// The pod labels of those.
+  /// The pod labels of the workloads that use it.
   std::vector<StringMap> pod_labels;
+  /// The first of Argo CD's waves in which a pod needs the Secret.
+  std::optional<int> needed_in_wave;
+  /// The lowest weight of a pre-install hook of Helm that needs it.
+  std::optional<int> needed_by_hook;
+  /// A NetworkPolicy of the project's would keep our pods from the API server.
+  bool needs_egress = false;
 
-  /// The earliest of Argo CD's in which the Job can complete, as it waits for its targets.
-  int sync_wave() const;
-  bool is_needed() const { return !signs && (!targets.empty() || !users.empty()); }
+  /// The earliest of Argo CD's in which all its targets exist.
+  int last_wave() const;
+  int first_wave() const { return std::min(last_wave(), needed_in_wave.value_or(last_wave())); }
+  bool has_targets_elsewhere() const;
+  /// Of the last target that is a hook of Helm.
+  std::optional<int> last_hook_weight() const;
 };
 
-/// One for each Certificate, without targets and users yet. Refuses trust that does not begin in the input.
-std::vector<Replacement> trace_issuers(const Inventory& inventory);
+/// One for each Certificate, without targets and users yet. Refuses trust that does not begin in the input,
+/// or at one of the `self_signed` issuers, which are NAME or KIND/NAME in lower case.
+std::vector<Replacement> trace_issuers(const Inventory& inventory,
+                                       const std::vector<std::string>& self_signed);
 
 /// By document.
 using Edits = std::map<std::size_t, std::vector<Edit>>;

@@ -8,7 +8,8 @@
 namespace webhook_init::convert {
 namespace {
 
-enum class Use { none, possible, certain };
+/// A pod cannot start without a Secret that it has `mounted`.
+enum class Use { none, possible, named, mounted };
 
 /// Operators also name a Secret in a flag, a Role or a custom resource. But Services and volumes often share
 /// its name, so only a field or a flag for Secrets is certain.
@@ -22,7 +23,7 @@ Use use_of(const Object& object, const std::string& secret) {
     const bool is_field = pointer.ends_with("/secretName") || pointer.ends_with("/secret/name") ||
                           pointer.ends_with("/secretKeyRef/name") || pointer.ends_with("/secretRef/name");
     const bool is_flag = text.starts_with('-') && contains(lower(text.substr(0, text.find('='))), "secret");
-    use = std::max(use, is_field || is_flag ? Use::certain : Use::possible);
+    use = std::max(use, is_field ? Use::mounted : is_flag ? Use::named : Use::possible);
   });
   return use;
 }
@@ -58,7 +59,7 @@ void add_workload(const Object& workload, Replacement& replacement, Notes& notes
                 "it. Give --no-restart if its server reloads the certificate"}
             .about(describe(workload)));
   }
-  replacement.workloads.push_back(lower(workload.kind) + '/' + workload.id.name);
+  replacement.workloads.push_back(lower(workload.kind) + '/' + list_item(workload.id.name));
 }
 
 void refuse_declared_data(const Object& secret) {
@@ -70,22 +71,23 @@ void refuse_declared_data(const Object& secret) {
   }
 }
 
-void check_order(const Object& user, const Replacement& replacement, Notes& notes) {
-  const auto warn = [&](std::string_view how) {
-    notes.push_back(
-        {reason::install_order, fmt::format("{}: it needs the Secret {} before our Job runs, as {}",
-                                            describe(user), replacement.secret.name, how)});
-  };
-  if (user.annotation("helm.sh/hook").starts_with("pre-install"))
-    warn("it is a pre-install hook. `helm install` would never end, so apply the output with kubectl");
-  if (user.sync_wave() < replacement.sync_wave())
-    warn("it is in an earlier sync wave. Argo CD would never go on, so put it in the wave of the webhooks");
+void note_order(const Object& user, Replacement& replacement, Notes& notes) {
+  replacement.needed_in_wave =
+      std::min(replacement.needed_in_wave.value_or(user.sync_wave()), user.sync_wave());
+  if (!contains(user.annotation("helm.sh/hook"), "pre-install")) return;
+  replacement.needed_by_hook =
+      std::min(replacement.needed_by_hook.value_or(user.hook_weight()), user.hook_weight());
+  notes.push_back(
+      {{},
+       fmt::format("{}: it is a pre-install hook that needs the Secret {}, so our install Job and its "
+                   "permissions are hooks too, which `helm uninstall` leaves",
+                   describe(user), replacement.secret.name)});
 }
 
 void add_user(const Object& object, Replacement& replacement, bool restarts, Notes& notes) {
   if (object.group.empty() && object.kind == "Secret" && object.id == replacement.secret)
     refuse_declared_data(object);
-  if (object.group == cert_manager_group || object.target_kind() != nullptr) return;
+  if (object.is_of_cert_manager() || object.target_kind() != nullptr) return;
   const bool has_pods = find_at(object.value, "/spec/template/spec/containers") != nullptr;
   // A pod reaches a Secret of another namespace only through the API, by its full name.
   const bool is_elsewhere = has_pods && !object.id.ns.empty() && object.id.ns != replacement.secret.ns;
@@ -93,15 +95,9 @@ void add_user(const Object& object, Replacement& replacement, bool restarts, Not
   if (use == Use::none) return;
   if (has_pods && object.id.ns.empty())
     throw UsageError("{} names no namespace; give --namespace", describe(object));
-  if (replacement.signs) {
-    refuse(*replacement.certificate,
-           "{} uses its Secret {}, but webhook-init keeps no CA of that kind. Use the project's option for a "
-           "self-signed issuer, or keep cert-manager",
-           describe(object), replacement.secret.name);
-  }
   replacement.users.push_back(describe(object));
-  if (!has_pods || is_elsewhere || use != Use::certain) return;
-  check_order(object, replacement, notes);
+  if (!has_pods || is_elsewhere || use < Use::named) return;
+  if (use == Use::mounted) note_order(object, replacement, notes);
   if (!is_workload(object)) return;
   replacement.pod_labels.push_back(string_map_at(object.value, "/spec/template/metadata/labels"));
   if (restarts) add_workload(object, replacement, notes);

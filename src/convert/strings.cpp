@@ -1,5 +1,7 @@
 #include "convert/strings.hpp"
 
+#include "base/error.hpp"
+
 namespace webhook_init::convert {
 namespace {
 
@@ -31,6 +33,12 @@ bool has_word(std::string_view text, std::string_view word) {
     if (!is_in_name(at - 1) && !is_in_name(at + word.size())) return true;
   }
   return false;
+}
+
+std::string list_item(std::string_view text) {
+  if (contains(text, ",") || trim(text) != text)
+    throw Error(reason::input_invalid, "\"{}\" cannot hold a comma or an outer space; correct it", text);
+  return std::string(text);
 }
 
 void each_string(const json::value& value,

@@ -39,8 +39,9 @@ class Assignment {
     }
     if (!target_.annotation("helm.sh/hook").empty()) {
       note(reason::install_order,
-           "it is a Helm hook, so an upgrade may create it anew with an empty caBundle, which only the next "
-           "CronJob fills. Use the project's option to install it as a plain object");
+           "it is a Helm hook, so each upgrade creates it anew, and its caBundle is empty until a hook of "
+           "ours has "
+           "run. The project's option to install it as a plain object closes that gap");
     }
   }
 
@@ -62,7 +63,11 @@ class Assignment {
     const bool names_secret = key.ends_with("/inject-ca-from-secret");
     if (!names_secret && !key.ends_with("/inject-ca-from"))
       refuse(target_, "only cainjector can act on its annotation {}; keep cert-manager", key);
-    std::string hint = "convert it together with that Certificate. Helm 3 hides one that is a hook";
+    std::string hint =
+        "if the chart renders it only for a cluster that serves cert-manager's API, give `helm template` "
+        "--api-versions cert-manager.io/v1,cert-manager.io/v1/Certificate,cert-manager.io/v1/Issuer. "
+        "Otherwise convert "
+        "both together; Helm 3 hides a hook from a post-renderer";
     for (Replacement& replacement : all_) {
       const rotation::NamespacedName& id = names_secret ? replacement.secret : replacement.certificate->id;
       if (id.text() == value) return replacement;
@@ -83,6 +88,7 @@ class Assignment {
       if (covers(each, host)) servers.push_back(&each);
     }
     if (!servers.empty()) return servers;
+    if (covers(source, host)) return {&source};
     if (source.signs && leaves.size() != 1) {
       refuse(target_,
              "it calls {}, which no Certificate below {} names; add that name to its server's Certificate",
@@ -97,9 +103,12 @@ class Assignment {
 
   /// False if it had this target already.
   bool assign(Replacement& server, const std::string& host) const {
+    for (const json::value& webhook : array_at(target_.value, "/webhooks"))
+      list_item(string_at(webhook, "/name"));
     // A wildcard alone gives our Job no claim on a clientConfig.
     pki::add_names(server.names, {host});
-    return server.targets.emplace(rotation::TargetId{target_.target_kind()->kind, target_.id.name}, &target_)
+    return server.targets
+        .emplace(rotation::TargetId{target_.target_kind()->kind, list_item(target_.id.name)}, &target_)
         .second;
   }
 

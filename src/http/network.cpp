@@ -33,10 +33,9 @@ class SystemNetwork final : public Network {
 }  // namespace
 
 std::unique_ptr<Network> system_network(Timeouts timeouts) {
-  // TLS fetches its ciphers from the provider, and its own error texts are loaded apart from libcrypto's.
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS |
-                          OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ATEXIT,
-                      nullptr);
+  // The error texts of TLS are loaded apart from libcrypto's.
+  OPENSSL_init_crypto(
+      OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS | OPENSSL_INIT_NO_ATEXIT, nullptr);
   return std::make_unique<SystemNetwork>(timeouts);
 }
 

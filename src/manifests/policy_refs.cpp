@@ -7,7 +7,7 @@ namespace {
 
 /// The chart's _policies.tpl builds the same.
 std::string installation_name(const rotation::Spec& spec) {
-  if (!spec.secret) return sha256(spec.certificate.essential_names.front()).substr(0, 8);
+  if (!spec.secret) return sha256(spec.server_name()).substr(0, 8);
   const std::string name = spec.secret->id.ns + '.' + spec.secret->id.name;
   constexpr std::size_t longest = 200;
   return name.size() <= longest ? name : spec.secret->id.ns + '.' + sha256(name).substr(0, 8);

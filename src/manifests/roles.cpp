@@ -104,6 +104,8 @@ void allow_certificate(Grants& grants, const rotation::Spec& spec) {
     grants.allow(spec.we_issue() ? "ownSecret" : "readSecret", spec.secret->id.ns, spec.secret->id.name);
   if (const auto* ca = std::get_if<rotation::CaIssuer>(&spec.issuer))
     grants.allow("readSecret", ca->secret.ns, ca->secret.name);
+  if (const auto& password = spec.certificate.profile.keystore_password)
+    grants.allow("readSecret", spec.secret->id.ns, split(*password, '/').front());
   if (spec.secret && !spec.replaced_certificate.empty())
     grants.allow("replacedCertificate", spec.secret->id.ns, spec.replaced_certificate);
   const std::vector<kube::ObjectRef> objects = cert_manager_objects(spec);

@@ -13,6 +13,7 @@
 #include "pki/go_syntax.hpp"
 #include "pki/key.hpp"
 #include "pki/pem.hpp"
+#include "pki/subject.hpp"
 
 namespace webhook_init::pki {
 namespace {
@@ -116,10 +117,12 @@ std::string Certificate::why_outdated(Time now) const {
                      format_time(validity().end));
 }
 
-std::string Certificate::subject() const {
-  const auto output = new_buffer();
-  X509_NAME_print_ex(output.get(), X509_get_subject_name(get()), 0, XN_FLAG_RFC2253);
-  return text_of(*output);
+std::string Certificate::subject() const { return format_subject(*X509_get_subject_name(get())); }
+
+bool Certificate::is_from_webhook_init() const {
+  if (common_name().starts_with("webhook-init ")) return true;
+  const auto comment = extension_of<ASN1_STRING, ASN1_STRING_free>(*get(), NID_netscape_comment);
+  return comment && bytes_of(comment.get()) == our_comment;
 }
 
 std::string Certificate::common_name() const {

@@ -17,6 +17,9 @@ inline constexpr std::string_view secret_uri_prefix = "webhook-init:secret/";
 /// The URI of a CA that was made for a directory with no Secret.
 inline constexpr std::string_view directory_uri = "webhook-init:directory";
 
+/// The comment in a certificate of ours whose subject is the user's.
+inline constexpr std::string_view our_comment = "webhook-init";
+
 /// Both ends included.
 struct Validity {
   Time start;
@@ -44,7 +47,9 @@ class Certificate {
   bool covers(const std::string& name) const;
   std::string subject() const;
   std::string common_name() const;
-  bool is_from_webhook_init() const { return common_name().starts_with("webhook-init "); }
+  bool is_from_webhook_init() const;
+  /// We made it for one certificate, and discarded its key.
+  bool is_single_use_ca() const { return common_name().starts_with("webhook-init CA "); }
   /// NAMESPACE/NAME of the Secret for which we made this CA. Empty if it does not say.
   const std::string& secret() const { return data_->secret; }
   bool is_for_directory() const { return data_->is_for_directory; }

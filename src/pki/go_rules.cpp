@@ -69,17 +69,8 @@ bool is_understood(const X509& x509, int kind) {
   return false;
 }
 
-bool allows_server_auth(const X509& x509) {
-  const auto usages = extension_of<EXTENDED_KEY_USAGE, EXTENDED_KEY_USAGE_free>(x509, NID_ext_key_usage);
-  for (int index = 0; index < sk_ASN1_OBJECT_num(usages.get()); ++index) {
-    const int usage = OBJ_obj2nid(sk_ASN1_OBJECT_value(usages.get(), index));
-    if (usage == NID_server_auth || usage == NID_anyExtendedKeyUsage) return true;
-  }
-  return sk_ASN1_OBJECT_num(usages.get()) <= 0;
-}
-
 /// What holds for every certificate on a path. Nobody checks the signature of a root CA.
-std::string objection_to_link(const Certificate& link, bool is_root_ca) {
+std::string objection_to_link(const Certificate& link, bool is_root_ca, Purpose purpose) {
   if (std::string why = link.why_unreadable(); !why.empty()) return why;
   for (int index = 0; index < X509_get_ext_count(link.get()); ++index) {
     X509_EXTENSION* extension = X509_get_ext(link.get(), index);
@@ -92,7 +83,7 @@ std::string objection_to_link(const Certificate& link, bool is_root_ca) {
             ? " with a kind of name that the API server does not know, such as a directory name"
             : ", which the API server does not know");
   }
-  if (!allows_server_auth(*link.get())) {
+  if (purpose == Purpose::server && !allows_server_auth(link)) {
     return fmt::format("the extended key usage of {} lacks serverAuth; reissue it with that usage",
                        link.subject());
   }
@@ -118,7 +109,17 @@ std::string objection_to_names(const Certificate& certificate, std::span<const C
 
 }  // namespace
 
-std::string objection_to_cas(const Bundle& cas) {
+bool allows_server_auth(const Certificate& certificate) {
+  const auto usages =
+      extension_of<EXTENDED_KEY_USAGE, EXTENDED_KEY_USAGE_free>(*certificate.get(), NID_ext_key_usage);
+  for (int index = 0; index < sk_ASN1_OBJECT_num(usages.get()); ++index) {
+    const int usage = OBJ_obj2nid(sk_ASN1_OBJECT_value(usages.get(), index));
+    if (usage == NID_server_auth || usage == NID_anyExtendedKeyUsage) return true;
+  }
+  return sk_ASN1_OBJECT_num(usages.get()) <= 0;
+}
+
+std::string objection_to_cas(const Bundle& cas, Purpose purpose) {
   for (std::size_t below = 0; below < cas.size(); ++below) {
     const Certificate& ca = cas[below];
     const bool is_root_ca = below + 1 == cas.size();
@@ -128,7 +129,7 @@ std::string objection_to_cas(const Bundle& cas) {
       return fmt::format("{} is not a CA: it needs basicConstraints CA:TRUE and the keyCertSign usage",
                          ca.subject());
     }
-    if (std::string why = objection_to_link(ca, is_root_ca); !why.empty()) return why;
+    if (std::string why = objection_to_link(ca, is_root_ca, purpose); !why.empty()) return why;
     if (!is_usable(X509_get0_pubkey(ca.get()))) return key_objection(ca);
     // Unlike OpenSSL, Go also counts an intermediate that has its issuer's subject.
     const long limit = X509_get_pathlen(ca.get());
@@ -141,10 +142,10 @@ std::string objection_to_cas(const Bundle& cas) {
   return {};
 }
 
-std::string objection_to_path(const Bundle& path) {
+std::string objection_to_path(const Bundle& path, Purpose purpose) {
   const Bundle cas(path.begin() + 1, path.end());
-  std::string why = objection_to_cas(cas);
-  if (why.empty()) why = objection_to_link(path.front(), cas.empty());
+  std::string why = objection_to_cas(cas, purpose);
+  if (why.empty()) why = objection_to_link(path.front(), cas.empty(), purpose);
   return why.empty() ? objection_to_names(path.front(), cas) : why;
 }
 

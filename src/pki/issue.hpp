@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pki/key_pair.hpp"
+#include "pki/profile.hpp"
 
 namespace webhook_init::pki {
 
@@ -18,6 +18,9 @@ struct Request {
   std::string secret;
   /// Only a directory will hold it, which a CA that we make says too.
   bool for_directory = false;
+  Profile profile;
+  /// The CA that this renews. Its key stays, and its subject unless the profile has another.
+  std::optional<KeyPair> renewed_ca;
 };
 
 /// A CA that can sign, and what verifiers must trust for that.
@@ -27,7 +30,8 @@ struct Authority {
 
   /// Picks the root CA from `roots`, else from the signer's own chain. Throws an Error that says why the
   /// signer cannot serve at `now`.
-  static Authority from(const KeyPair& signer, const Bundle& roots, Time now);
+  static Authority from(const KeyPair& signer, const Bundle& roots, Time now,
+                        Purpose purpose = Purpose::server);
 
   /// Nothing that it signs is trusted after this.
   Time end() const;
@@ -45,7 +49,8 @@ struct Issued {
 /// The leaf ends no later than `authority`.
 Issued issue(const Request& request, const Authority& authority);
 
-/// Under a fresh CA that ends with the leaf, and whose key is discarded.
+/// Under a fresh CA that ends with the leaf, and whose key is discarded. If it is a CA itself, it signs
+/// itself.
 Issued issue_self_signed(const Request& request);
 
 }  // namespace webhook_init::pki

@@ -4,6 +4,8 @@
 #include <openssl/evp.h>
 #include <openssl/pem.h>
 
+#include <charconv>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pki/openssl.hpp"
@@ -12,7 +14,16 @@
 namespace webhook_init::pki {
 
 int key_bits(std::string_view type) {
-  return std::stoi(std::string(type.substr(type.find_first_of("0123456789"))));
+  int bits = 0;
+  std::from_chars(type.begin() + std::min(type.find_first_of("0123456789"), type.size()), type.end(), bits);
+  return bits;
+}
+
+bool is_key_type(std::string_view type) {
+  const int bits = key_bits(type);
+  // OpenSSL makes no key with an odd number of bits.
+  if (type == fmt::format("rsa-{}", bits)) return bits >= 2048 && bits <= 8192 && bits % 2 == 0;
+  return type == "ecdsa-p256" || type == "ecdsa-p384" || type == "ecdsa-p521" || type == "ed25519";
 }
 
 std::string key_type_of(const EVP_PKEY* key) {
@@ -27,13 +38,11 @@ Key::Key(EVP_PKEY* key) : key_(key, EVP_PKEY_free) {}
 
 Key Key::generate(std::string_view type) {
   const int bits = key_bits(type);
-  Key key(type.starts_with("rsa") ? EVP_RSA_gen(bits) : EVP_EC_gen(fmt::format("P-{}", bits).c_str()));
+  Key key(type == "ed25519"         ? EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519")
+          : type.starts_with("rsa") ? EVP_RSA_gen(bits)
+                                    : EVP_EC_gen(fmt::format("P-{}", bits).c_str()));
   require(key.get() != nullptr, "generate a key");
-  const auto output = new_buffer();
-  require(PEM_write_bio_PrivateKey(output.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr) == 1,
-          "encode a key");
-  key.pem_ = text_of(*output);
-  return key;
+  return key.encoded_as("pkcs8");
 }
 
 Key Key::parse(std::string_view text, const EVP_PKEY* certified) {
@@ -57,12 +66,19 @@ Key Key::parse(std::string_view text, const EVP_PKEY* certified) {
   throw Error(reason::input_invalid, "is not a private key in PEM (PKCS#8, PKCS#1 or SEC1)");
 }
 
-std::string Key::traditional_pem() const {
+bool Key::is_encoded_as(std::string_view encoding) const {
+  const bool wants_pkcs8 = encoding == "pkcs8" || EVP_PKEY_get_base_id(get()) == EVP_PKEY_ED25519;
+  return !pem_.empty() && pem_.starts_with("-----BEGIN PRIVATE KEY-----") == wants_pkcs8;
+}
+
+Key Key::encoded_as(std::string_view encoding) const {
+  if (is_encoded_as(encoding)) return *this;
+  const auto write = encoding == "pkcs8" ? PEM_write_bio_PrivateKey : PEM_write_bio_PrivateKey_traditional;
   const auto output = new_buffer();
-  require(
-      PEM_write_bio_PrivateKey_traditional(output.get(), get(), nullptr, nullptr, 0, nullptr, nullptr) == 1,
-      "encode a key");
-  return text_of(*output);
+  require(write(output.get(), get(), nullptr, nullptr, 0, nullptr, nullptr) == 1, "encode a key");
+  Key key = *this;
+  key.pem_ = text_of(*output);
+  return key;
 }
 
 }  // namespace webhook_init::pki

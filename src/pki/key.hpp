@@ -9,8 +9,15 @@
 
 namespace webhook_init::pki {
 
-inline constexpr std::array<std::string_view, 5> key_types{"ecdsa-p256", "ecdsa-p384", "rsa-2048", "rsa-3072",
-                                                           "rsa-4096"};
+inline constexpr std::string_view default_key_type = "ecdsa-p256";
+inline constexpr std::string_view key_types =
+    "ecdsa-p256, ecdsa-p384, ecdsa-p521, ed25519, rsa-2048 to rsa-8192";
+/// As in cert-manager, pkcs1 means SEC 1 for an ECDSA key, and PKCS #8 for an Ed25519 key, which has no
+/// other.
+inline constexpr std::array<std::string_view, 2> key_encodings{"pkcs8", "pkcs1"};
+
+/// Whether it is one of `key_types`.
+bool is_key_type(std::string_view type);
 
 /// The number in one of `key_types`.
 int key_bits(std::string_view type);
@@ -29,8 +36,9 @@ class Key {
 
   /// In the encoding that it came in.
   const std::string& pem() const { return pem_; }
-  /// SEC1 or PKCS#1.
-  std::string traditional_pem() const;
+  /// `encoding` is one of `key_encodings`.
+  Key encoded_as(std::string_view encoding) const;
+  bool is_encoded_as(std::string_view encoding) const;
   EVP_PKEY* get() const { return key_.get(); }
 
  private:

@@ -6,14 +6,16 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "pki/go_rules.hpp"
 
 namespace webhook_init::pki {
 
-Chain::Chain(Bundle certificates) : data_(std::make_shared<Data>(Data{std::move(certificates), {}})) {}
+Chain::Chain(Bundle certificates, Purpose purpose)
+    : data_(std::make_shared<Data>(Data{std::move(certificates), purpose, {}})) {}
 
 const Verdict& Chain::verdict_under(const Certificate& root_ca) const {
   const auto [known, fresh] = data_->verified.try_emplace(root_ca.fingerprint());
-  if (fresh) known->second = verify(certificates(), root_ca);
+  if (fresh) known->second = verify(certificates(), root_ca, data_->purpose);
   return known->second;
 }
 
@@ -55,7 +57,8 @@ ParsedKeyPair ParsedKeyPair::parse(std::string_view certificates, std::string_vi
   if (trim(certificates).empty() && trim(key).empty()) return {};
   Bundle chain = parse_chain(certificates);
   if (chain.empty()) return {.problem = "the certificate is not a certificate in PEM"};
-  ParsedKeyPair pair{.chain = Chain(chain)};
+  const bool for_clients = !allows_server_auth(chain.front()) && chain.front().is_from_webhook_init();
+  ParsedKeyPair pair{.chain = Chain(chain, for_clients ? Purpose::any : Purpose::server)};
   try {
     pair.key = Key::parse(key, X509_get0_pubkey(chain.front().get()));
   } catch (const Error& error) {

@@ -15,12 +15,12 @@ namespace webhook_init::pki {
 class Chain {
  public:
   /// `certificates` must not be empty.
-  explicit Chain(Bundle certificates);
+  explicit Chain(Bundle certificates, Purpose purpose = Purpose::server);
 
   const Certificate& leaf() const { return data_->certificates.front(); }
   const Bundle& certificates() const { return data_->certificates; }
 
-  /// Those of `bundle` under which it verifies as a TLS server at `now`. Names are not checked.
+  /// Those of `bundle` under which it verifies for its purpose at `now`. Names are not checked.
   Bundle root_cas_in(const Bundle& bundle, Time now) const;
   /// The last moment at which `bundle` trusts it, if it does at `now`.
   std::optional<Time> trusted_until(const Bundle& bundle, Time now) const;
@@ -30,6 +30,7 @@ class Chain {
  private:
   struct Data {
     Bundle certificates;
+    Purpose purpose;
     /// Verification is slow, and its answer for one root CA never changes. By the root CA's fingerprint.
     std::map<std::string, Verdict> verified;
   };
@@ -54,6 +55,7 @@ struct ParsedKeyPair {
   /// Why one of them is missing, unless both are empty.
   std::string problem;
 
+  /// If we issued it for clients alone, it need not verify as a server's.
   static ParsedKeyPair parse(std::string_view certificates, std::string_view key);
   static ParsedKeyPair holding(const KeyPair& key_pair) { return {key_pair.chain, key_pair.key, {}}; }
 

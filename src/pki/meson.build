@@ -9,6 +9,10 @@ sources = files(
   'key_pair.cpp',
   'names.cpp',
   'openssl.cpp',
+  'outputs.cpp',
   'pem.cpp',
+  'profile.cpp',
+  'subject.cpp',
+  'usages.cpp',
   'verify.cpp',
 )

@@ -89,7 +89,8 @@ int verify_with_openssl(Bundle path) {
 /// twice, cross-signed or renewed.
 class Search {
  public:
-  Search(const Bundle& presented, const Certificate& root_ca) : presented_(presented), root_ca_(root_ca) {}
+  Search(const Bundle& presented, const Certificate& root_ca, Purpose purpose)
+      : presented_(presented), root_ca_(root_ca), purpose_(purpose) {}
 
   Verdict run() {
     follow({presented_.front()});
@@ -113,7 +114,7 @@ class Search {
 
   void judge(const Bundle& path) {
     const int error = verify_with_openssl(path);
-    std::string objection = objection_to_path(path);
+    std::string objection = objection_to_path(path, purpose_);
     // Another CA of the same name signed it, so this is no path, and its faults would mislead.
     if (error == X509_V_ERR_CERT_SIGNATURE_FAILURE) return;
     if (objection.empty() && error != X509_V_OK) {
@@ -135,17 +136,18 @@ class Search {
 
   const Bundle& presented_;
   const Certificate& root_ca_;
+  Purpose purpose_;
   Verdict verdict_;
   int tried_ = 0;
 };
 
 }  // namespace
 
-Verdict verify(const Bundle& presented, const Certificate& root_ca) {
+Verdict verify(const Bundle& presented, const Certificate& root_ca, Purpose purpose) {
   std::string objection = objection_to_handshake(presented);
   ERR_clear_error();
   if (!objection.empty()) return {.objection = std::move(objection)};
-  return Search(presented, root_ca).run();
+  return Search(presented, root_ca, purpose).run();
 }
 
 }  // namespace webhook_init::pki

@@ -7,6 +7,8 @@
 
 namespace webhook_init::pki {
 
+enum class Purpose { server, any };
+
 /// What the API server makes of a TLS server's chain under one root CA. The host name is not checked.
 struct Verdict {
   /// For each path that verifies, when all of its certificates are valid.
@@ -15,6 +17,6 @@ struct Verdict {
   std::string objection;
 };
 
-Verdict verify(const Bundle& presented, const Certificate& root_ca);
+Verdict verify(const Bundle& presented, const Certificate& root_ca, Purpose purpose = Purpose::server);
 
 }  // namespace webhook_init::pki

@@ -17,6 +17,7 @@ sources = files(
   'revocation.cpp',
   'revocation_checks.cpp',
   'revocation_list.cpp',
+  'settings.cpp',
   'spec.cpp',
   'step.cpp',
   'stored_spec.cpp',

@@ -23,7 +23,7 @@ bool serves_other_namespaces(const pki::Certificate& leaf, const Spec& spec) {
 
 void guess_settings(const pki::Chain& chain, const State& state, Record& record) {
   const bool self_signed = std::ranges::any_of(state.stored.ca_bundle, [&](const pki::Certificate& ca) {
-    return ca.is_from_webhook_init() && chain.leaf().names_as_issuer(ca);
+    return ca.is_single_use_ca() && chain.leaf().names_as_issuer(ca);
   });
   if (self_signed) record.ca_secret.clear();
   record.issuer = self_signed ? SelfSignedIssuer::name : record.ca_secret.empty() ? "" : CaIssuer::name;

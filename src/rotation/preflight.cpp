@@ -179,12 +179,15 @@ std::vector<Finding> nothing_to_forget(const State& state, const Spec& spec) {
 std::vector<Finding> warnings(const State& state, const Spec& spec) {
   std::vector<Finding> found = state.stored.warnings;
   for (Finding& warning : found) warning = warning.about(spec.store_name());
+  for (const std::string& text : spec.mode == Mode::status ? state.stored.record.warnings : spec.warnings)
+    found.push_back({reason::conversion_warning, "`convert` warned: " + text});
   std::ranges::move(revocation_warnings(state, spec), std::back_inserter(found));
   std::ranges::move(forget_warnings(state, spec), std::back_inserter(found));
   if (spec.scope == Scope::flags) {
     for (const Error& unreadable : unreadable_targets(state, spec)) found.push_back(unreadable.finding());
   }
-  if (spec.scope == Scope::secret && state.targets.empty() && unread(state).empty() && !spec.revoke) {
+  if (spec.scope == Scope::secret && state.targets.empty() && unread(state).empty() && !spec.revoke &&
+      !state.stored.record.names.empty()) {
     found.push_back(
         {reason::no_targets, spec.store_name() +
                                  " lists no target, so no caBundle is checked or repaired. If one should "

@@ -33,10 +33,14 @@ struct Record {
 
   /// As --issuer spells it. Empty if an earlier release did not say.
   std::string issuer;
+  /// With NAMESPACE/ before it, if that is not the Secret's.
   std::string ca_secret;
   /// The lifetime that was asked for, which a CA may have cut short.
   std::optional<Duration> validity;
   std::optional<Duration> renew_before;
+  pki::Profile profile;
+  /// Those of --warning.
+  std::vector<std::string> warnings;
 
   /// Those that have not expired, oldest first.
   std::vector<RecordedCertificate> certificates;

@@ -10,6 +10,7 @@
 #include "rotation/renewal.hpp"
 #include "rotation/requests.hpp"
 #include "rotation/revocation.hpp"
+#include "rotation/settings.hpp"
 
 namespace webhook_init::rotation {
 namespace {
@@ -68,10 +69,14 @@ void record_workloads(const State& state, const Spec& spec, Record& record, Summ
   }
 }
 
+std::string name_in_record(const CaIssuer& ca, const Spec& spec) {
+  return spec.secret && ca.secret.ns != spec.secret->id.ns ? ca.secret.text() : ca.secret.name;
+}
+
 void record_issuer(const Spec& spec, Record& record) {
   const auto* ca = std::get_if<CaIssuer>(&spec.issuer);
   record.issuer = ca != nullptr ? CaIssuer::name : SelfSignedIssuer::name;
-  record.ca_secret = ca != nullptr ? ca->secret.name : "";
+  record.ca_secret = ca != nullptr ? name_in_record(*ca, spec) : "";
 }
 
 /// `run` only fills in what is missing, or pods with old and new flags would write in turns.
@@ -93,10 +98,23 @@ void record_settings(const State& state, const Spec& spec, Record& record, Summa
   const auto* ca = std::get_if<CaIssuer>(&spec.issuer);
   if (ca != nullptr && newest != nullptr && !state.issuer.path.empty() &&
       newest->leaf().names_as_issuer(state.issuer.path.front()) &&
-      set("--issuer", record.ca_secret, ca->secret.name)) {
+      set("--issuer", record.ca_secret, name_in_record(*ca, spec))) {
     record_issuer(spec, record);
   }
   if (newest == nullptr && record.issuer.empty() && spec.scope == Scope::flags) record_issuer(spec, record);
+}
+
+void record_profile(const State& state, const Spec& spec, Record& record, Summary& summary) {
+  const pki::Profile wanted = profile(state, spec);
+  std::vector<std::string> flags;
+  pki::each_setting([&](auto member, auto flag, auto /*field*/) {
+    if (std::exchange(record.profile.*member, wanted.*member) != wanted.*member) flags.emplace_back(flag);
+  });
+  // The Job that replaces a Certificate has all of its conversion's warnings, even if there are none.
+  const bool has_all = !spec.warnings.empty() || !spec.replaced_certificate.empty();
+  if (has_all && std::exchange(record.warnings, spec.warnings) != spec.warnings)
+    flags.emplace_back("--warning");
+  if (!flags.empty()) summary.push_back("recorded " + join(flags));
 }
 
 void record_requests(const State& state, const Spec& spec, Record& record, Summary& summary) {
@@ -147,7 +165,8 @@ Save updated_secret(const State& state, const Spec& spec) {
   const auto [ownership, evidence] = secret_ownership(state, spec);
   if (spec.storage() != Storage::secret || ownership != Ownership::ours) return save;
   SecretState& stored = save.stored;
-  for (const auto record : {record_names, record_targets, record_workloads, record_settings, record_requests})
+  for (const auto record :
+       {record_names, record_targets, record_workloads, record_settings, record_profile, record_requests})
     record(state, spec, stored.record, save.summary);
   trim_certificates(stored, state.now);
   if (!evidence.empty()) {
@@ -164,6 +183,10 @@ Save updated_secret(const State& state, const Spec& spec) {
   stored.ca_bundle = pki::unexpired(state.stored.ca_bundle, state.now);
   if (const std::size_t expired = state.stored.ca_bundle.size() - stored.ca_bundle.size())
     save.summary.push_back("dropped " + counted(expired, "expired CA"));
+  if (pki::Bundle kept = without_superseded(stored, state.now); kept != stored.ca_bundle) {
+    stored.ca_bundle = std::move(kept);
+    save.summary.emplace_back("dropped the earlier certificate of its renewed CA");
+  }
   if (!stored.lagging.empty()) save.summary.push_back("filled in " + join(std::exchange(stored.lagging, {})));
   return save;
 }
@@ -201,7 +224,8 @@ Save with_issued(const State& state, const Spec& spec, const Issue& issue, const
   save.summary.insert(
       save.summary.begin(),
       fmt::format("{} a new certificate for {} until {}, because {}", issue.at_once ? "issued" : "staged",
-                  join(issue.request.names), format_time(chain.leaf().validity().end), issue.cause.message));
+                  issue.request.names.empty() ? chain.leaf().subject() : join(issue.request.names),
+                  format_time(chain.leaf().validity().end), issue.cause.message));
   return save;
 }
 

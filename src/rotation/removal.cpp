@@ -145,8 +145,9 @@ class Removal {
     for (const pki::Certificate& ca : recorded_) {
       const auto is_listed = [&](const std::string& host) { return state_.revocations.lists(ca, host); };
       // Our own CA has signed one certificate, so there is no Service for which it is still right.
-      if (is_our_ca(ca, spec_) ? !is_listed("") : !std::ranges::all_of(served, is_listed))
-        list(ca, is_our_ca(ca, spec_) ? pki::Names() : served);
+      const bool everywhere = is_our_ca(ca, spec_) || served.empty();
+      if (everywhere ? !is_listed("") : !std::ranges::all_of(served, is_listed))
+        list(ca, everywhere ? pki::Names() : served);
     }
     for (const pki::Certificate& ca : unrecorded_to_go(ours_)) {
       ClientConfigRefs losing = ours_;

@@ -12,6 +12,7 @@
 #include "rotation/reach.hpp"
 #include "rotation/requests.hpp"
 #include "rotation/revocation.hpp"
+#include "rotation/settings.hpp"
 
 namespace webhook_init::rotation {
 namespace {
@@ -27,8 +28,8 @@ bool is_due(const pki::Chain& chain, const State& state, const Spec& spec) {
          (!spec.we_issue() || replacement_end(state, spec) > end_of(chain, state));
 }
 
-std::optional<Finding> wrong_key_type(const pki::Certificate& leaf, const Spec& spec) {
-  if (!changes_key_type(leaf.key_type(), spec.certificate.key_type, !spec.is_refresh())) return std::nullopt;
+std::optional<Finding> wrong_key_type(const pki::Certificate& leaf, const Spec& spec, bool as_pod) {
+  if (!changes_key_type(leaf.key_type(), spec.certificate.key_type, as_pod)) return std::nullopt;
   return Finding{reason::key_type_changed, fmt::format("the key is {}, and --key-type is {}", leaf.key_type(),
                                                        spec.certificate.key_type)};
 }
@@ -73,7 +74,7 @@ Duration lifetime_of(const pki::Certificate& leaf) {
 
 bool is_cut_short(const pki::Chain& chain, const State& state) {
   return std::ranges::any_of(pki::merged(chain.certificates(), state.stored.ca_bundle), [&](const auto& ca) {
-    return !ca.is_from_webhook_init() && ca.validity().end == chain.leaf().validity().end;
+    return ca != chain.leaf() && !ca.is_single_use_ca() && ca.validity().end == chain.leaf().validity().end;
   });
 }
 
@@ -93,12 +94,13 @@ std::optional<Duration> renew_before(const State& state, const Spec& spec) {
 std::string key_type(const State& state, const Spec& spec) {
   const pki::Chain* chain = our_newest(state, spec);
   const std::string stored = chain == nullptr ? "" : chain->leaf().key_type();
-  const std::string kept(std::ranges::count(pki::key_types, stored) > 0 ? stored : pki::key_types.front());
-  return changes_key_type(kept, spec.certificate.key_type, spec.is_run()) ? spec.certificate.key_type : kept;
+  const std::string kept(pki::is_key_type(stored) ? stored : pki::default_key_type);
+  return changes_key_type(kept, spec.certificate.key_type, spec.starts_pod()) ? spec.certificate.key_type
+                                                                              : kept;
 }
 
-bool changes_key_type(std::string_view stored, std::string_view wanted, bool is_run) {
-  return !wanted.empty() && wanted != stored && (!is_run || stored == pki::key_types.front());
+bool changes_key_type(std::string_view stored, std::string_view wanted, bool starts_pod) {
+  return !wanted.empty() && wanted != stored && (!starts_pod || stored == pki::default_key_type);
 }
 
 pki::Names permitted_names(pki::Names names, const pki::Bundle& cas, const Spec& spec) {
@@ -152,7 +154,9 @@ Time replacement_end(const State& state, const Spec& spec) {
 }
 
 std::optional<Finding> renewal_reason(const pki::Chain& chain, const State& state, const Spec& spec) {
-  if (spec.force) return Finding{reason::renewal_forced, "--force asks for a new key"};
+  if (spec.force)
+    return Finding{reason::renewal_forced,
+                   profile(state, spec).is_ca ? "--force asks for it" : "--force asks for a new key"};
   if (is_due(chain, state, spec)) {
     const Time end = end_of(chain, state);
     const bool by_default = spec.is_run() && spec.we_issue() && !spec.certificate.validity &&
@@ -168,32 +172,38 @@ std::optional<Finding> renewal_reason(const pki::Chain& chain, const State& stat
   if (const Duration wanted = lifetime(state, spec); spec.is_refresh() && lifetime_of(chain.leaf()) > wanted)
     return Finding{reason::lifetime_too_long,
                    fmt::format("the certificate lives longer than --validity {}", format_duration(wanted))};
-  return wrong_key_type(chain.leaf(), spec);
+  return wrong_key_type(chain.leaf(), spec, spec.starts_pod());
 }
 
 std::optional<Finding> left_to_refresh(const pki::Chain& chain, const State& state, Spec spec) {
-  if (!spec.we_issue() || (spec.is_run() && !spec.certificate.validity && spec.certificate.key_type.empty()))
-    return std::nullopt;
-  spec.mode = Mode::refresh;
+  if (!spec.we_issue()) return std::nullopt;
+  const bool is_run = std::exchange(spec.mode, Mode::refresh) == Mode::run;
+  if (auto found = profile_changed(state.stored.current, profile(state, spec))) return found;
+  if (is_run && !spec.certificate.validity && spec.certificate.key_type.empty()) return std::nullopt;
   return renewal_reason(chain, state, spec);
 }
 
 std::optional<Finding> reason_to_issue(const State& state, const Spec& spec,
-                                       const std::vector<std::string>& first_keys) {
+                                       const std::vector<std::string>& first_fingerprints) {
   pki::Names names = required_names(state, spec);
   pki::add_names(names, hosts_of(our_client_configs(state, spec)));
   const auto why_unusable = [&](const pki::ParsedKeyPair& pair) {
     auto found = invalid_reason(pair, names, state);
     return found ? found : revoked_reason(pair, state, spec);
   };
+  const auto is_first = [&](const pki::ParsedKeyPair& pair) {
+    return std::ranges::count(first_fingerprints, pair.fingerprint()) > 0;
+  };
   const auto why_replaced = [&](const pki::ParsedKeyPair& pair) -> std::optional<Finding> {
     if (auto found = why_unusable(pair); found || !pair.chain) return found;
     if (spec.revoke && !spec.force && is_compromised(pair, state.stored.record.revocation_request))
       return Finding{reason::revocation_unfinished, "an unfinished revocation asks for a new key"};
-    if (std::ranges::count(first_keys, pair.chain->leaf().key_id()) > 0)
-      return renewal_reason(*pair.chain, state, spec);
+    if (auto found = profile_changed(pair, profile(state, spec));
+        found && (is_first(pair) || spec.starts_pod()))
+      return found;
+    if (is_first(pair)) return renewal_reason(*pair.chain, state, spec);
     // A pod's server may be unable to use the key, and `run` changes the type in one direction only.
-    return spec.is_run() ? wrong_key_type(pair.chain->leaf(), spec) : std::nullopt;
+    return spec.is_run() ? wrong_key_type(pair.chain->leaf(), spec, true) : std::nullopt;
   };
   const pki::ParsedKeyPair& next = state.stored.next;
   auto cause = why_replaced(state.stored.current);
@@ -219,7 +229,7 @@ pki::Names names_to_issue(const State& state, const Spec& spec, bool drops_names
     if (state.issuer.path.empty() || is_requested(name, spec) || is_signed(state.stored.current, name) ||
         is_signed(state.stored.next, name))
       return false;
-    if (!pki::has_name(called, name) && name != spec.certificate.essential_names.front()) return true;
+    if (!pki::has_name(called, name) && name != spec.server_name()) return true;
     throw Error(
         reason::record_insufficient,
         "only the record in {} asks for the name {}, which the CA in --ca-secret has not signed before",

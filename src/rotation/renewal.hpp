@@ -33,9 +33,9 @@ std::optional<Duration> renew_before(const State& state, const Spec& spec);
 /// `changes_key_type` lets the flag replace it.
 std::string key_type(const State& state, const Spec& spec);
 
-/// Whether a command with `wanted` for its --key-type replaces a working key of the type `stored`. `run` does
-/// so only away from the default, or pods with old and new flags would reissue in turns.
-bool changes_key_type(std::string_view stored, std::string_view wanted, bool is_run);
+/// Whether a command with `wanted` for its --key-type replaces a working key of the type `stored`. A pod's
+/// `run` does so only away from the default, or pods with old and new flags would reissue in turns.
+bool changes_key_type(std::string_view stored, std::string_view wanted, bool starts_pod);
 
 /// `names`, less those that the user can do without and that the name constraints of `cas` forbid.
 pki::Names permitted_names(pki::Names names, const pki::Bundle& cas, const Spec& spec);
@@ -62,11 +62,11 @@ std::optional<Finding> renewal_reason(const pki::Chain& chain, const State& stat
 /// Why `refresh` would replace a certificate that `run` keeps, given the same flags.
 std::optional<Finding> left_to_refresh(const pki::Chain& chain, const State& state, Spec spec);
 
-/// Why a new certificate must be issued. Reasons to renew a working one apply only to `first_keys`, those
-/// stored at the run's first read: a later one is another run's answer to the same need, and refusing it
-/// could go on for ever.
+/// Why a new certificate must be issued. Reasons to renew a working one apply only to `first_fingerprints`,
+/// those stored at the run's first read: a later one is another run's answer to the same need, and refusing
+/// it could go on for ever.
 std::optional<Finding> reason_to_issue(const State& state, const Spec& spec,
-                                       const std::vector<std::string>& first_keys);
+                                       const std::vector<std::string>& first_fingerprints);
 
 /// The served names, or with `drops_names` only those that a flag gives or a target calls. Throws an Error if
 /// a target calls one that we may not sign.

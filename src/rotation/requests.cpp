@@ -28,12 +28,13 @@ Spec with_stored_requests(Spec spec, const SecretState& stored) {
 }
 
 RevocationRequest revocation_request(const State& state, const Spec& spec,
-                                     const std::vector<std::string>& first_keys) {
+                                     const std::vector<std::string>& first_fingerprints) {
   RevocationRequest request = state.stored.record.revocation_request;
   pki::Bundle cas =
       pki::merged(older_cas(state, spec), unrecorded_cas(our_client_configs(state, spec), state, spec));
   for (const pki::ParsedKeyPair* pair : {&state.stored.current, &state.stored.next}) {
-    if (!spec.force || !pair->chain || std::ranges::count(first_keys, pair->chain->leaf().key_id()) == 0)
+    if (!spec.force || !pair->chain ||
+        std::ranges::count(first_fingerprints, pair->chain->leaf().fingerprint()) == 0)
       continue;
     request.insert(key_item(*pair->chain));
     cas = pki::merged(std::move(cas), pair->chain->root_cas_in(state.stored.ca_bundle, state.now));

@@ -16,9 +16,9 @@ using RevocationRequest = std::set<std::string>;
 /// without --force if that has happened for its --request-id.
 Spec with_stored_requests(Spec spec, const SecretState& stored);
 
-/// The stored request, and what these flags add to it. --force adds `first_keys`.
+/// The stored request, and what these flags add to it. --force adds `first_fingerprints`.
 RevocationRequest revocation_request(const State& state, const Spec& spec,
-                                     const std::vector<std::string>& first_keys);
+                                     const std::vector<std::string>& first_fingerprints);
 
 /// Whether `request` asks for this pair's key to be replaced.
 bool is_compromised(const pki::ParsedKeyPair& pair, const RevocationRequest& request);

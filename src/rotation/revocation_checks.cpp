@@ -135,7 +135,7 @@ std::optional<Step> check_proof(const State& state, const Spec& spec, bool renew
 void check_unrecorded_are_gone(const State& state, const Spec& spec) {
   for (const pki::Certificate& ca : unrecorded_cas(our_client_configs(state, spec), state, spec)) {
     const bool may_be_ours =
-        spec.secret && ca.is_from_webhook_init() && ca.secret().empty() && !ca.is_for_directory();
+        spec.secret && ca.is_single_use_ca() && ca.secret().empty() && !ca.is_for_directory();
     if (spec.we_issue() && !may_be_ours) continue;
     throw Error(reason::proof_missing,
                 "\"{}\" may have signed the leaked key, and is still trusted, as nothing proves that no pod "

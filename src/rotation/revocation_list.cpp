@@ -28,7 +28,8 @@ bool RevocationList::lists(const pki::Certificate& ca, const std::string& host) 
 
 pki::Bundle RevocationList::listed_in(pki::Bundle bundle, const pki::Names& hosts) const {
   std::erase_if(bundle, [&](const pki::Certificate& ca) {
-    return std::ranges::none_of(hosts, [&](const std::string& host) { return lists(ca, host); });
+    return !lists(ca, "") &&
+           std::ranges::none_of(hosts, [&](const std::string& host) { return lists(ca, host); });
   });
   return bundle;
 }

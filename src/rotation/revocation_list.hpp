@@ -30,7 +30,8 @@ struct RevocationList {
   bool readable = true;
 
   bool lists(const pki::Certificate& ca, const std::string& host) const;
-  /// Those of `bundle` that are revoked for any of `hosts`.
+  /// Those of `bundle` that are revoked for any of `hosts`, or for every name. A CA or a client may have
+  /// none.
   pki::Bundle listed_in(pki::Bundle bundle, const pki::Names& hosts) const;
 };
 

@@ -10,7 +10,7 @@
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
-#include "pki/names.hpp"
+#include "pki/profile.hpp"
 #include "rotation/target.hpp"
 
 /// What the user asked for. The flags are parsed into one Spec, and everything else reads that.
@@ -26,12 +26,14 @@ struct NamespacedName {
 
 struct CertificateSpec {
   pki::Names names;
-  /// Those of `names` that a certificate from elsewhere must have.
+  /// Those of `names` that a certificate from elsewhere must have. Both are empty with `--host none`.
   pki::Names essential_names;
   // These three are empty if the user gave none. See `lifetime`, `renewal_time` and `key_type`.
   std::optional<Duration> validity;
   std::optional<Duration> renew_before;
   std::string key_type;
+  /// What the flags set. See `profile`.
+  pki::Profile profile;
 };
 
 /// A fresh CA for each certificate.
@@ -186,6 +188,8 @@ struct Spec {
   bool adopt = false;
   /// The Certificate of cert-manager whose Secret we take over.
   std::string replaced_certificate;
+  /// What `convert` had to say, for the log and for `status`.
+  std::vector<std::string> warnings;
   bool dry_run = false;
 
   // Only `refresh` sets these.
@@ -203,6 +207,8 @@ struct Spec {
   std::string request_id;
 
   bool is_run() const { return mode == Mode::run; }
+  /// Pods with old and new flags start side by side, so their flags replace no recorded setting.
+  bool starts_pod() const { return is_run() && !directory.path.empty(); }
   bool is_refresh() const { return mode == Mode::refresh; }
   bool begins_revocation() const { return revoke && !resumes_revocation; }
   bool restarts() const { return !restart.empty(); }
@@ -213,6 +219,10 @@ struct Spec {
   std::string secret_id() const { return secret ? secret->id.text() : ""; }
   /// For messages, as in "Secret ns/name".
   std::string store_name() const { return secret ? "Secret " + secret_id() : directory.path; }
+  /// For a handshake with the server.
+  std::string server_name() const {
+    return certificate.essential_names.empty() ? "localhost" : certificate.essential_names.front();
+  }
   bool needs_cluster() const;
 };
 

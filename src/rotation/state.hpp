@@ -43,6 +43,8 @@ struct SecretState {
   pki::ParsedKeyPair current;
   pki::ParsedKeyPair next;
   pki::Bundle ca_bundle;
+  /// What it holds of the record's additional outputs.
+  StringMap outputs;
   /// Why a CA that the API server cannot parse was left out of `ca_bundle`.
   std::string unreadable_ca;
   /// As it is stored, until `observe` has put `record_of` in its place.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "pki/outputs.hpp"
 #include "rotation/migration.hpp"
 #include "rotation/ownership.hpp"
 #include "rotation/preflight.hpp"
@@ -12,6 +13,7 @@
 #include "rotation/requests.hpp"
 #include "rotation/revocation.hpp"
 #include "rotation/revocation_checks.hpp"
+#include "rotation/settings.hpp"
 #include "rotation/stored_spec.hpp"
 
 namespace webhook_init::rotation {
@@ -34,7 +36,7 @@ class Rules {
         spec_(spec),
         progress_(progress),
         ours_(our_client_configs(state, spec)),
-        reason_(spec.we_issue() ? reason_to_issue(state, spec, progress.first_keys) : std::nullopt),
+        reason_(spec.we_issue() ? reason_to_issue(state, spec, progress.first_fingerprints) : std::nullopt),
         renews_(reason_ || !stored_.next.empty()),
         current_works_(!invalid_reason(stored_.current, {}, state)) {}
 
@@ -144,7 +146,7 @@ class Rules {
   std::optional<Step> check_flags() const {
     if (stored_.unreadable_record) throw *stored_.unreadable_record;
     require_record(stored_, spec_);
-    if (served_names(state_, spec_).empty()) {
+    if (served_names(state_, spec_).empty() && !stored_.record.names.empty()) {
       throw Error(reason::record_insufficient, "--forget would leave {} with no name", spec_.store_name())
           .with_remedy("Give the Service that it now serves with --service, or delete it with `uninstall`");
     }
@@ -153,6 +155,7 @@ class Rules {
     if (is_foreign()) throw unwritable->about(spec_.store_name());
     if (state_.issuer.needs_request) reject_strangers_secret(state_, spec_);
     reject_endless_renewal(state_, spec_);
+    if (const auto error = why_bad_profile(state_, spec_)) throw *error;
     if (current_works_ && !reason_) reject_out_of_reach(stored_.current);
     if (unwritable && (renews_ || (spec_.begins_revocation() && !older_cas(state_, spec_).empty()))) {
       throw unwritable->about(fmt::format("{}: {}", spec_.store_name(),
@@ -207,7 +210,7 @@ class Rules {
   std::optional<Step> request_revocation() const {
     if (!spec_.begins_revocation() || spec_.storage() != Storage::secret || why_unwritable(state_, spec_))
       return {};
-    RevocationRequest request = revocation_request(state_, spec_, progress_.first_keys);
+    RevocationRequest request = revocation_request(state_, spec_, progress_.first_fingerprints);
     if (request == stored_.record.revocation_request || !is_revocation_pending(request, state_, spec_))
       return {};
     Save save = saving("recorded the request to revoke");
@@ -237,7 +240,8 @@ class Rules {
     const auto in_use = [&](const ClientConfigRef& ref) { return is_in_use(ref, state_.now); };
     const bool first = stored_.current.empty() && stored_.next.empty() && std::ranges::none_of(ours_, in_use);
     return Issue{.request = {names_to_issue(state_, spec_, drops_names), key_type(state_, spec_), state_.now,
-                             replacement_end(state_, spec_), spec_.secret_id(), is_directory},
+                             replacement_end(state_, spec_), spec_.secret_id(), is_directory,
+                             profile_to_issue(state_, spec_), ca_to_renew(state_, spec_)},
                  .cause = *reason_,
                  .at_once = first || is_directory,
                  .drops_names = drops_names};
@@ -370,7 +374,7 @@ class Rules {
     }
     step.changes = changes(refs, state_, spec_, removals);
     // With no files yet, no server is running that could reload them.
-    const bool may_be_served = spec_.storage() != Storage::directory || !progress_.first_keys.empty();
+    const bool may_be_served = spec_.storage() != Storage::directory || !progress_.first_fingerprints.empty();
     step.gives_fresh_trust =
         may_be_served && current_works_ && std::ranges::any_of(refs, [&](const ClientConfigRef& ref) {
           return is_in_use(ref, state_.now) && !trusts(ref, stored_.current, state_.now);
@@ -422,14 +426,18 @@ Progress begin(const State& state) {
   Progress progress{.first_certificate = state.stored.current.chain,
                     .first_names = state.stored.record.names};
   for (const pki::ParsedKeyPair* pair : {&state.stored.current, &state.stored.next}) {
-    if (pair->chain) progress.first_keys.push_back(pair->chain->leaf().key_id());
+    if (pair->chain) progress.first_fingerprints.push_back(pair->chain->leaf().fingerprint());
   }
   return progress;
 }
 
 bool can_fall_back(const State& state, const Spec& spec) {
   const auto is_unread = [](const Target& target) { return target.error && target.client_configs.empty(); };
+  const pki::Profile wanted = profile(state, spec);
+  const auto lacks = [&](const std::string& name) { return !state.stored.outputs.contains(name); };
   if (secret_ownership(state, spec).forbids_any_use() || state.stored.unreadable_record ||
+      profile_changed(state.stored.current, wanted) ||
+      std::ranges::any_of(pki::output_names(wanted), lacks) || why_bad_profile(state, spec) ||
       std::ranges::any_of(state.targets, is_unread) ||
       invalid_reason(state.stored.current, required_names(state, spec), state) ||
       !misdirected(state, spec).empty() || (!spec.targets.ignore_missing && !missing(state, spec).empty())) {

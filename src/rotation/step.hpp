@@ -17,7 +17,7 @@ using Settled = std::map<TargetId, std::set<std::string>>;
 /// What a run remembers between its readings.
 struct Progress {
   // What the store held at the first read.
-  std::vector<std::string> first_keys;
+  std::vector<std::string> first_fingerprints;
   std::optional<pki::Chain> first_certificate;
   pki::Names first_names;
 

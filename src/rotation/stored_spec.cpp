@@ -15,7 +15,9 @@ Error cannot_stand_in(const Spec& spec, std::string_view what) {
 
 IssuerSpec recorded_issuer(const Record& record, const Spec& spec) {
   if (record.issuer == SelfSignedIssuer::name) return SelfSignedIssuer{};
-  if (record.issuer == CaIssuer::name) return CaIssuer{{spec.secret->id.ns, record.ca_secret}};
+  const std::vector<std::string> parts = split(record.ca_secret, '/');
+  if (record.issuer == CaIssuer::name)
+    return CaIssuer{{parts.size() == 2 ? parts.front() : spec.secret->id.ns, parts.back()}};
   return UnknownIssuer{};
 }
 
@@ -24,7 +26,8 @@ IssuerSpec recorded_issuer(const Record& record, const Spec& spec) {
 void require_record(const SecretState& stored, const Spec& spec) {
   if (spec.scope != Scope::secret) return;
   if (stored.resource_version.empty()) throw cannot_stand_in(spec, "does not exist");
-  if (!stored.record.names.empty()) return;
+  // A CA or a client may have no name.
+  if (!stored.record.names.empty() || stored.record.profile != pki::Profile()) return;
   const auto& chain = stored.next.chain ? stored.next.chain : stored.current.chain;
   throw cannot_stand_in(spec, chain && !chain->leaf().names().empty()
                                   ? "is a copy: its certificate was issued for another Secret or namespace"
@@ -43,7 +46,9 @@ Spec completed_from_secret(Spec spec, const SecretState& stored, bool has_issuer
 
   const auto service =
       std::ranges::find_if(record.names, [](const auto& name) { return name.ends_with(".svc"); });
-  spec.certificate.essential_names = {service == record.names.end() ? record.names.front() : *service};
+  spec.certificate.essential_names.clear();
+  if (!record.names.empty())
+    spec.certificate.essential_names = {service == record.names.end() ? record.names.front() : *service};
   // Our own certificate follows the record as it is when we issue.
   spec.certificate.names = spec.we_issue() ? pki::Names() : record.names;
   if (is_ours && !has_issuer_flag) spec.issuer = recorded_issuer(record, spec);

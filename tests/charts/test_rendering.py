@@ -327,3 +327,20 @@ def test_the_versions_agree(render):
 def test_a_tag_in_the_repository_is_refused(render):
     with pytest.raises(HelmError, match=r"put its tag in webhook-init\.image\.tag"):
         render({"image": {"repository": "registry.example.com:5000/webhook-init:0.1.0"}})
+
+
+def test_the_certificates_profile_reaches_the_jobs_and_a_mounted_secret_has_its_outputs(render):
+    documents = render(
+        {
+            "layout": "secret",
+            "subject": "CN={{ .Release.Name }}$(A)",
+            "uris": ["urn:a,b"],
+            "additionalOutputs": ["combined-pem", "pkcs12-legacy"],
+            "keystorePassword": "store/password",
+        }
+    )
+    wanted = {"--subject=CN=hook$$(A)", "--uri=urn:a,b", "--additional-output=pkcs12-legacy"}
+    assert wanted <= set(pod_of(scheduled(documents))["spec"]["containers"][0]["args"])
+    [volume] = of_kind(documents, "Deployment")[0]["spec"]["template"]["spec"]["volumes"]
+    paths = [item["path"] for item in volume["secret"]["items"]]
+    assert paths[3:] == ["tls-combined.pem", "keystore.p12", "truststore.p12"]

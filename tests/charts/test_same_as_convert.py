@@ -44,8 +44,10 @@ def test_the_jobs_are_the_same(render, helm, tool, tmp_path, options):
     manifests = helm.run("template", "hook", ROOT / "tests/charts/operator", "--namespace=demo")
     flags = ["--image=image", "--namespace=demo", f"--values={tmp_path / 'values.yaml'}"]
     ours = list(filter(None, yaml.safe_load_all(tool.run("convert", *flags, stdin=manifests).out)))
+    ours = [each for each in ours if each["metadata"]["name"].startswith("serving-cert-")]
     # The example lowers the library's memory limit.
-    charts = render(merged(options, {"layout": "secret", "resources": {"limits": {"memory": "64Mi"}}}))
+    same = {"layout": "secret", "keyType": "rsa-2048", "resources": {"limits": {"memory": "64Mi"}}}
+    charts = render(merged(options, same))
 
     def jobs(documents):
         suspended = [each for each in of_kind(documents, "CronJob") if each["spec"].get("suspend")]

@@ -4,6 +4,7 @@ from pathlib import Path
 import cert_manager_stand_in
 import pytest
 from cert_manager_stand_in import CertManager
+from converted_operator import Operator
 from hook_release import Release
 
 from harness import policies
@@ -60,4 +61,10 @@ def cert_manager(cert_manager_crds: None, sandbox: Sandbox) -> Iterator[CertMana
 @pytest.fixture
 def without_policies_afterwards(sandbox: Sandbox) -> Iterator[None]:
     yield
+    policies.delete(sandbox.api, sandbox.namespace)
+
+
+@pytest.fixture
+def operator(sandbox, tool, webhook):
+    yield Operator(sandbox, tool, webhook.port)
     policies.delete(sandbox.api, sandbox.namespace)

@@ -1,62 +1,13 @@
-"""What `convert` prints, applied to the real API server, with each Job's arguments run under its account."""
+"""Converted manifests on the real API server: a first install, upgrades, and the move from cert-manager."""
 
 import cert_manager_stand_in
 import pytest
-from operator_manifests import ACCOUNT, annotated, certificate, convert, issuer, workload
+from operator_manifests import annotated, certificate, convert, issuer, workload
 from trust import accepts
 
 from harness import objects, policies, wait
-from harness.api import API_VERSIONS, MUTATING, VALIDATING, path
-from harness.certs import Pair
+from harness.api import MUTATING, VALIDATING, path
 from harness.traffic import Traffic
-
-
-class Operator:
-    def __init__(self, sandbox, tool, port=443):
-        self.sandbox, self.tool = sandbox, tool
-        self.client = sandbox.client(port, "/validate")
-        self.source = f"{sandbox.namespace}/serving"
-        self.name = sandbox.unique("hook")
-
-    def manifests(self, *entries, **spec):
-        entries = entries or [self.sandbox.webhook(self.client)]
-        target = objects.new(VALIDATING, self.name, webhooks=list(entries))
-        return [
-            issuer(),
-            certificate(namespace=self.sandbox.namespace, **spec),
-            annotated(target, self.source),
-        ]
-
-    def apply(self, manifests, *flags, skip=()):
-        self.converted = convert(self.tool, manifests, *flags, namespace=self.sandbox.namespace)
-        documents = [each for each in self.converted.documents if each["kind"] not in skip]
-        policies.create(self.sandbox.api, [each for each in documents if each["kind"] not in API_VERSIONS])
-        self.account = self.sandbox.account_from(
-            ACCOUNT, [each for each in documents if each["kind"] in API_VERSIONS]
-        )
-
-    def start(self, kind, *flags):
-        return self.tool.start(
-            *self.converted.args(kind), "--settle=300ms", *flags, account=self.account, in_pod=True
-        )
-
-    def run(self, kind, *flags, expect=0):
-        return self.start(kind, *flags).finish(expect)
-
-    def pair(self):
-        data = self.sandbox.secret()
-        return Pair(data["tls.crt"], data["tls.key"])
-
-    def is_trusted(self, kind, name):
-        return all(
-            accepts(each, self.pair(), self.sandbox.dns_name) for each in self.sandbox.bundles(kind, name)
-        )
-
-
-@pytest.fixture
-def operator(sandbox, tool, webhook):
-    yield Operator(sandbox, tool, webhook.port)
-    policies.delete(sandbox.api, sandbox.namespace)
 
 
 @pytest.fixture
@@ -227,3 +178,64 @@ def test_a_cron_job_that_is_left_behind_does_not_undo_the_way_back(operator, san
     )
     assert "it is issued by cert-manager" in operator.run("CronJob", expect=1).err
     assert sandbox.find("Certificate", "serving")
+
+
+def test_a_webhook_that_cainjector_filled_can_be_removed_after_the_move(
+    operator, sandbox, api, webhook, cert_manager
+):
+    kept, dropped = sandbox.webhook(operator.client), sandbox.webhook(operator.client, "dropped")
+    install_with_cert_manager(operator, webhook)
+    api.apply(operator.manifests(kept, dropped)[2])
+    wait.until(lambda: all(sandbox.bundles(VALIDATING, operator.name)), "cainjector")
+    # From 1.21 on it writes by server-side apply.
+    bundle = {"caBundle": objects.encode(sandbox.secret()["ca.crt"])}
+    claims = [{"name": each["name"], "clientConfig": bundle} for each in (kept, dropped)]
+    api.apply(objects.new(VALIDATING, operator.name, webhooks=claims), manager="cert-manager-cainjector")
+
+    operator.apply(operator.manifests(kept, dropped))
+    operator.run("Job")
+    operator.apply(operator.manifests(kept))
+    assert [each["name"] for each in sandbox.get(VALIDATING, operator.name)["webhooks"]] == [kept["name"]]
+
+
+def test_the_job_fills_a_webhook_that_the_operator_creates_once_it_has_its_secret(operator, sandbox):
+    *manifests, target = operator.manifests()
+    operator.apply(manifests, f"--validating={operator.name}")
+    job = operator.start("Job")
+    wait.until(lambda: sandbox.find("Secret", "hook-tls"), "the Secret")
+    sandbox.create(target)
+    job.finish()
+    assert operator.is_trusted(VALIDATING, operator.name)
+
+
+def test_the_install_job_and_status_repeat_a_warning_for_as_long_as_it_holds(operator, sandbox, tool):
+    role = objects.new("Role", "manager", rules=[objects.rule("cert-manager.io", "certificates", "create")])
+    for more, warned in (([role], True), ([], False)):
+        operator.apply(operator.manifests() + more)
+        assert ("cert-manager's kinds" in operator.run("Job").err) == warned
+        operator.run("CronJob")
+        for flags in (["--secret=hook-tls"], []):
+            assert ("cert-manager's kinds" in tool.run("status", *flags, account=sandbox.admin).out) == warned
+
+
+def test_an_install_with_the_flags_of_an_earlier_conversion_upgrades_with_no_failed_admission(
+    operator, sandbox, api, tool, webhook
+):
+    manifests = operator.manifests()
+    operator.apply(manifests)
+    earlier = [
+        f"--host={sandbox.dns_name}",
+        "--secret=hook-tls",
+        f"--validating={operator.name}",
+        "--validity=365d",
+    ]
+    tool.run("run", *earlier, account=sandbox.admin)
+    webhook.serve(operator.pair())
+    sandbox.await_admitted()
+    with Traffic(sandbox.namespace, api) as traffic:
+        assert "staged a new certificate" in operator.run("Job").err
+        traffic.await_more()
+        webhook.serve(operator.pair())
+        traffic.await_more()
+    assert traffic.failures == []
+    assert operator.pair().key.startswith(b"-----BEGIN RSA PRIVATE KEY-----")

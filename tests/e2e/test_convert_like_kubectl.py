@@ -9,7 +9,13 @@ from operator_manifests import INJECT, operator, run_convert, text_of
 
 from harness import need
 
-SCALARS = ["a", "y", "Y", "yes", "No", "nO", "on", "OFF", "true", "True", "tRue", "null", "Null", "~", "0", "-0", "12", "+12", "-12", "1_000", "0644", "0o17", "089", "0x1F", "-0x1f", "0b101", "-0b11", "0x", "0b2", "1e3", "1E-3", "1.", ".5", "-.5", "1.10", "1.5e+300", "1e400", "1__0.5", ".", "+", "+a", "12:30", "1.2.3", "2001-01-02", "2001-01-02T03:04:05Z", "=", "a#b", "a:b", "9223372036854775807", "9223372036854775808", "123456789012345678901234567890", "infinity", "nan", "é", "😀", "/a/b", "a\\b"]
+WORDS = """
+    a y Y yes No nO on OFF true True tRue null Null ~ 0 -0 12 +12 -12 1_000 0644 0o17 089 0x1F -0x1f 0b101
+    -0b11 0x 0b2 1e3 1E-3 1. .5 -.5 1.10 1.5e+300 1e400 1__0.5 . + +a 12:30 1.2.3 2001-01-02
+    2001-01-02T03:04:05Z = a#b a:b 9223372036854775807 9223372036854775808 123456789012345678901234567890
+    infinity nan é 😀 /a/b a\\b
+"""
+SCALARS = WORDS.split()
 OTHER_VALUES = [
     "",
     "two words",

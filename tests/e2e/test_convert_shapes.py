@@ -69,9 +69,50 @@ def test_each_certificate_below_one_ca_gets_the_targets_that_call_it(tool):
     both = annotated(configuration(entry(), entry("other", "other")), "demo/root")
     one = annotated(configuration(entry("other", "other"), kind=MUTATING), "demo/root")
     converted = convert(tool, [*ca_chain(), certificate(**SIGNED), other, both, one])
-    assert [converted.flag("--validating", index=index) for index in (0, 1)] == [["hook"], ["hook"]]
-    assert [converted.flag("--mutating", index=index) for index in (0, 1)] == [[], ["hook"]]
-    assert "[SharedCaSplit]" in converted.log
+    assert [converted.flag("--validating", index=index) for index in (1, 2)] == [["hook"], ["hook"]]
+    assert [converted.flag("--mutating", index=index) for index in (1, 2)] == [[], ["hook"]]
+    assert converted.flag("--ca-secret", index=1) == converted.flag("--ca-secret", index=2) == ["root-ca"]
+
+
+CLIENT = certificate("client", secretName="client-tls", **SIGNED)
+
+
+@pytest.mark.parametrize(
+    ("others", "lasts"),
+    [
+        ([certificate(**SIGNED), workload()], False),
+        ([certificate(**SIGNED), workload(), CLIENT], True),
+        ([certificate(**SIGNED), workload(), workload("peer")], True),
+        ([certificate(**SIGNED), workload("reader", "root-ca")], True),
+        ([certificate(usages=["server auth", "client auth"], **SIGNED), workload()], True),
+    ],
+    ids=["alone", "shared", "two workloads", "read", "a client too"],
+)
+def test_a_ca_lasts_only_if_more_than_the_api_server_depends_on_it(tool, others, lasts):
+    converted = convert(tool, [*ca_chain(), *others, annotated(configuration())])
+    assert ("--is-ca" in converted.args()) == lasts
+    assert converted.flag("--ca-secret", index=-1) == (["root-ca"] if lasts else [])
+
+
+def test_a_cluster_issuers_ca_leaves_cert_managers_namespace(tool):
+    root = certificate("root", secretName="root-ca", dnsNames=[], isCA=True, commonName="root")
+    signed = {"issuerRef": {"kind": "ClusterIssuer", "name": "signer"}}
+    converted = convert(
+        tool,
+        [
+            *in_namespace("cert-manager", issuer(), root),
+            issuer("signer", "ClusterIssuer", ca={"secretName": "root-ca"}),
+            certificate(**signed),
+            *in_namespace("peer", certificate("client", "peer", **signed)),
+            annotated(configuration(), "cert-manager/root-ca", f"{INJECT}-secret"),
+        ],
+    )
+    assert [converted.flag("--ca-secret", index=index) for index in range(3)] == [
+        [],
+        ["root-ca"],
+        ["demo/root-ca"],
+    ]
+    assert {each["metadata"]["namespace"] for each in converted.all("Job")} == {"demo", "peer"}
 
 
 def test_certificates_of_one_name_in_two_namespaces_share_no_object(tool):
@@ -93,25 +134,15 @@ def test_certificates_of_one_name_in_two_namespaces_share_no_object(tool):
     assert len(set(names)) == len(names)
 
 
-@pytest.mark.parametrize(
-    ("user", "jobs"),
-    [
-        (workload("exporter", "metrics-tls"), 2),
-        (objects.new("Role", "reads", rules=[objects.rule("", "secrets", "get", ["metrics-tls"])]), 2),
-        (objects.new("Pod", "reads", spec={"containers": [{"args": ["--tls=demo/metrics-tls"]}]}), 2),
-        (objects.new("Service", "metrics-tls", spec={"selector": {"app": "metrics-tls"}}), 1),
-        (objects.new("Service", "gateway", spec={"tls": {"credentialName": "metrics-tls"}}), 2),
-        (*in_namespace("elsewhere", workload("exporter", "demo/metrics-tls")), 2),
-        (objects.new("ConfigMap", "large", data={"a": "metrics-tls " + '"a",' * 70_000}), 2),
-        (workload("exporter", "metrics-tls-2"), 1),
-        (*in_namespace("elsewhere", workload("exporter", "metrics-tls")), 1),
-    ],
-)
-def test_a_certificate_with_no_target_is_issued_only_if_something_refers_to_its_secret(tool, user, jobs):
+def test_a_certificate_that_nothing_refers_to_is_issued_for_pods_that_come_later(tool):
     metrics = certificate("metrics", secretName="metrics-tls", dnsNames=["metrics.demo.svc"])
-    converted = convert(tool, [*operator(), metrics, user])
-    assert len(converted.all("Job")) == jobs
-    assert ("Certificate demo/metrics: removed, as nothing" in converted.log) == (jobs == 1)
+    others = [
+        workload("exporter", "metrics-tls-2"),
+        *in_namespace("elsewhere", workload("far", "metrics-tls")),
+    ]
+    converted = convert(tool, [*operator(), metrics, *others])
+    assert converted.flag("--secret", index=1) == ["metrics-tls"]
+    assert converted.flag("--restart", "CronJob", 1) == []
 
 
 def test_what_would_undo_the_bundle_is_removed(tool):
@@ -146,7 +177,7 @@ def test_the_name_that_the_api_server_calls_is_added(tool, name, warns):
 @pytest.mark.parametrize(
     ("spec", "flag", "value"),
     [
-        ({}, "--key-type", None),
+        ({}, "--key-type", "rsa-2048"),
         ({"privateKey": {"algorithm": "RSA"}}, "--key-type", "rsa-2048"),
         ({"privateKey": {"size": 4096}}, "--key-type", "rsa-4096"),
         ({"privateKey": {"algorithm": "ECDSA", "size": 384}}, "--key-type", "ecdsa-p384"),
@@ -160,24 +191,77 @@ def test_the_name_that_the_api_server_calls_is_added(tool, name, warns):
 )
 def test_a_field_becomes_a_flag(tool, spec, flag, value):
     converted = convert(tool, operator(**spec))
-    assert converted.flag(flag) == converted.flag(flag, "CronJob") == ([value] if value else [])
+    assert converted.flag(flag) == converted.flag(flag, "CronJob") == [value]
     assert "warning" not in converted.log
 
 
 @pytest.mark.parametrize(
     ("spec", "named"),
     [
-        ({"commonName": "hook"}, "commonName is not kept"),
-        ({"subject": {"organizationalUnits": ["a"]}}, "subject is not kept"),
-        ({"isCA": True}, "not kept: isCA"),
         ({"renewBefore": "1h"}, "not kept: renewBefore"),
-        ({"privateKey": {"encoding": "PKCS1"}}, "not kept: encoding"),
         ({"privateKey": {"rotationPolicy": "Never"}}, "not kept: rotationPolicy"),
-        ({"usages": ["server auth", "client auth"]}, "not kept: client auth"),
+        ({"signatureAlgorithm": "SHA512WithRSA"}, "not kept: signatureAlgorithm"),
     ],
 )
 def test_no_field_is_dropped_in_silence(tool, spec, named):
-    assert named in convert(tool, operator(**spec), "--server-only=serving").log
+    converted = convert(tool, operator(**spec))
+    assert named in converted.log
+    assert named in converted.flag("--warning")[0]
+
+
+@pytest.mark.parametrize(
+    "usages", [[], ["digital signature", "key encipherment", "server auth", "client auth"]]
+)
+def test_server_only_keeps_a_certificate_from_serving_a_client(tool, usages):
+    converted = convert(tool, operator(usages=usages), "--server-only=serving")
+    assert converted.flag("--usage") == ["digital-signature,key-encipherment,server-auth"]
+
+
+@pytest.mark.parametrize("name", ["corp", "ClusterIssuer/corp", "clusterissuers/corp"])
+def test_a_flag_says_that_an_issuer_is_self_signed(tool, name):
+    server, _, *others = operator(issuerRef={"kind": "ClusterIssuer", "name": "corp"})
+    assert convert(tool, [server, *others], "--self-signed", name).text == convert(tool, operator()).text
+    assert (
+        "--self-signed ClusterIssuer/corp"
+        in run_convert(tool, others, "--self-signed=Issuer/corp", expect=1).err
+    )
+
+
+def test_the_namespace_may_be_given_as_to_kubectl(tool):
+    assert convert(tool, operator(), "-n", "demo", namespace="").text == convert(tool, operator()).text
+
+
+def test_the_user_names_webhooks_that_come_later(tool):
+    given = [*operator()[:3], LATER, certificate("second", secretName="second-tls")]
+    assert "as in --mutating late=CERTIFICATE" in run_convert(tool, given, "--mutating=late", expect=2).err
+    converted = convert(tool, given, "--mutating=late=serving", "--apiservice=v1.example.com=second")
+    assert (converted.flag("--mutating"), converted.flag("--apiservice", index=1)) == (
+        ["late"],
+        ["v1.example.com"],
+    )
+    assert ["--ignore-missing" in converted.args(kind) for kind in ("Job", "CronJob")] == [False, True]
+
+
+def policy(**spec):
+    return objects.new("NetworkPolicy", "own", spec={"podSelector": {}} | spec)
+
+
+@pytest.mark.parametrize(
+    ("given", "opened"),
+    [
+        (policy(policyTypes=["Ingress", "Egress"]), True),
+        (policy(egress=[{"ports": [{"port": 53}]}]), True),
+        (policy(egress=[]) | {"apiVersion": "cilium.io/v2", "kind": "CiliumNetworkPolicy"}, True),
+        (policy(policyTypes=["Ingress"]), False),
+        (policy(policyTypes=["Egress"], podSelector={"matchLabels": {"app": "hook"}}), False),
+        (*in_namespace("elsewhere", policy(policyTypes=["Egress"])), False),
+    ],
+)
+def test_our_pods_get_through_the_projects_network_policies(tool, given, opened):
+    converted = convert(tool, [*operator(), given])
+    ours = [each["spec"] for each in converted.all("NetworkPolicy") if each["metadata"]["name"] == ACCOUNT]
+    pods = {"matchLabels": converted.pod("CronJob")["metadata"]["labels"]}
+    assert ours == [{"podSelector": pods, "policyTypes": ["Egress"], "egress": [{}]}] * opened
 
 
 def with_issuer(**spec):
@@ -199,16 +283,31 @@ REFUSED = {
     ),
     "its issuers form a loop": with_issuer(ca={"secretName": "hook-tls"}),
     "its field crlDistributionPoints": with_issuer(selfSigned={"crlDistributionPoints": ["http://crl"]}),
-    "Certificate demo/root: Deployment demo/hook uses its Secret": [*ca_chain(), workload(secret="root-ca")],
-    "it is a CA that Deployment demo/hook uses": operator(isCA=True)[:3],
-    "it is for client authentication, and": operator(usages=["client auth"]),
-    "give --server-only serving": operator(usages=["server auth", "client auth"]),
-    'the usage "code signing"': operator(usages=["code signing"]),
-    "it has no dnsNames": operator(dnsNames=[])[:3],
-    "its field keystores": operator(keystores={"pkcs12": {"create": True}}),
-    "its field uris": operator(uris=["spiffe://a"]),
+    "its usages leave out server auth": operator(usages=["client auth"]),
+    "--usage 'flying' is not one of": operator(usages=["flying"]),
+    "the certificate needs a --subject": operator(dnsNames=[])[:3],
+    "a JKS keystore": operator(keystores={"jks": {"create": True}}),
+    "needs a passwordSecretRef": operator(keystores={"pkcs12": {"create": True}}),
+    "its field otherNames": operator(otherNames=[{"oid": "1.2.3"}]),
+    "no webhook in the input trusts it": operator(secretName="webhook-server-cert")[:3],
+    '"a.example.com,b.example.com" cannot hold a comma': [
+        *operator(),
+        annotated(objects.crd("example.com", entry()["clientConfig"]))
+        | {"metadata": {"name": "a.example.com,b.example.com"}},
+    ],
+    '"a,deployment/b" cannot hold a comma': [*operator(), workload("a,deployment/b")],
+    '"b,c=d" cannot hold a comma': operator(secretTemplate={"labels": {"a": "b,c=d"}}),
+    "give `helm template` --api-versions cert-manager.io/v1": [workload(), annotated(configuration())],
+    "Turn that subchart off": [
+        *operator(),
+        annotated(
+            configuration(entry() | {"name": "webhook.cert-manager.io"}, name="cm"),
+            "demo/cm-ca",
+            f"{INJECT}-secret",
+        ),
+    ],
     "its field privateKey.newer": operator(privateKey={"newer": "a"}),
-    "its key is ed25519": operator(privateKey={"algorithm": "Ed25519"}),
+    "its key is rsa-1024": operator(privateKey={"size": 1024}),
     "too short for a daily CronJob": operator(duration="24h"),
     "is no DNS name": operator(dnsNames=["$(SERVICE).svc"]),
     "its Job would fail": operator(secretName="No_Name"),
@@ -333,22 +432,42 @@ def test_a_workload_that_only_shares_the_secrets_name_is_not_restarted(tool):
     ]
 
 
+def annotation_by_kind(converted, key):
+    ours = [each for each in converted.documents if ACCOUNT in each["metadata"]["name"]]
+    return [(each["kind"], each["metadata"].get("annotations", {}).get(key)) for each in ours]
+
+
 def test_our_objects_join_the_sync_wave_of_their_targets(tool):
     wave = "argocd.argoproj.io/sync-wave"
-    server, *others, target = operator()
-    converted = convert(tool, [annotated(server, "-2", wave), *others, annotated(target, "-1", wave)])
-    assert {each["metadata"]["annotations"][wave] for each in converted.documents[1:]} == {"-1"}
-    assert "earlier sync wave" in converted.log
+    *others, target = operator()
+    converted = convert(tool, [*others, annotated(target, "-1", wave)])
+    assert {value for _, value in annotation_by_kind(converted, wave)} == {"-1"}
 
 
-def test_what_helm_hides_or_runs_first_is_pointed_out(tool):
-    assert "[NoTargets]" in convert(tool, operator()[:3]).log
-    hook = annotated(workload("migrate", kind="Job"), "pre-install", "helm.sh/hook")
-    assert "it is a pre-install hook" in convert(tool, [*operator(), hook]).log
-    assert (
-        "[InstallOrder]"
-        in convert(tool, [*operator()[:3], annotated(operator()[3], "post-install", "helm.sh/hook")]).log
-    )
+def test_pods_of_an_earlier_wave_get_the_secret_before_the_targets_exist(tool):
+    wave = "argocd.argoproj.io/sync-wave"
+    server, *others = operator()
+    converted = convert(tool, [annotated(server, "-2", wave), *others])
+    *early, last = annotation_by_kind(converted, wave)
+    assert ({value for _, value in early}, last) == ({"-2"}, ("Job", None))
+    assert ["--ignore-missing" in converted.args(index=index) for index in (0, 1)] == [True, False]
+
+
+def test_hooks_of_helm_get_the_secret_in_time_and_a_bundle_each_time(tool):
+    early = annotated(workload("migrate", kind="Job"), "pre-install", "helm.sh/hook")
+    late = annotated(annotated(operator()[3], "post-install", "helm.sh/hook"), "5", "helm.sh/hook-weight")
+    converted = convert(tool, [*operator()[:3], early, late])
+    weights = annotation_by_kind(converted, "helm.sh/hook-weight")
+    assert weights[0] == ("ServiceAccount", "-2")
+    assert weights[-3:] == [("Job", "-1"), ("CronJob", None), ("Job", "6")]
+
+
+def test_an_operator_that_may_create_targets_draws_a_warning_until_the_user_answers(tool):
+    rule = objects.rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations", "create")
+    given = [*operator(), objects.new("ClusterRole", "manager", rules=[rule])]
+    assert "[NoTargets]" in convert(tool, given).log
+    for answer in ("--mutating=late", "--no-other-targets"):
+        assert convert(tool, given, answer).flag("--warning") == []
 
 
 def test_a_chart_with_its_cert_manager_option_off_passes_through(tool):

@@ -20,7 +20,7 @@ def flags_by_command(tool):
     commands = re.findall(r"^  ([a-z-]+)  +\S", tool.run("--help").out, re.MULTILINE)
     assert {"run", *ELSEWHERE} <= set(commands)
     return {
-        command: set(re.findall(r"^  (--[a-z-]+)", tool.run(command, "--help").out, re.MULTILINE))
+        command: set(re.findall(r"^  (?:-n,)?(--[a-z-]+)", tool.run(command, "--help").out, re.MULTILINE))
         for command in commands
     }
 

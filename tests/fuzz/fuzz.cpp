@@ -64,7 +64,7 @@ void values(const std::string& text) {
   const convert::Object certificate{.id = {"demo", "a"}};
   const convert::Replacement replacement{
       .certificate = &certificate, .secret = {"demo", "a"}, .name = "a", .names = {"a"}};
-  to_yaml(convert::objects_for(replacement, {}, {"image", merged, commands::parse_refresh_flags}));
+  to_yaml(convert::objects_for(replacement, {}, {}, {"image", merged, commands::parse_refresh_flags}));
 }
 
 void durations(const std::string& text) {

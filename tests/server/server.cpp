@@ -1,6 +1,8 @@
 // The example chart's webhook server: `example-webhook CERT_DIR [--reload]`, on port 9443.
+// With `--peer=ADDRESS` it demands a client's certificate, and keeps calling that address with its own.
 // It closes each connection, so that every call verifies the certificate again.
 
+#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/ssl.h>
@@ -8,6 +10,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
@@ -27,11 +30,13 @@ constexpr std::size_t request_limit = std::size_t{4} << 20;
 /// The Service sends calls to a pod for a moment after it is told to stop.
 constexpr std::chrono::seconds drain_time{8};
 
+std::atomic<bool> is_draining;
+
 using Context = std::shared_ptr<SSL_CTX>;
 
 /// Null unless the folder holds a certificate and its key.
 Context load_certificate(const std::string& folder) {
-  Context context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  Context context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   const bool usable =
       SSL_CTX_use_certificate_chain_file(context.get(), (folder + "/tls.crt").c_str()) == 1 &&
       SSL_CTX_use_PrivateKey_file(context.get(), (folder + "/tls.key").c_str(), SSL_FILETYPE_PEM) == 1 &&
@@ -105,16 +110,47 @@ void drain_on_sigterm() {
   std::thread([signals] {
     int received = 0;
     sigwait(&signals, &received);
+    is_draining = true;
     std::this_thread::sleep_for(drain_time);
     std::_Exit(0);
   }).detach();
 }
 
-[[noreturn]] void run(const std::string& folder, bool reload) {
+/// Prints how each handshake went. In TLS 1.3 only the answer shows that the server took our certificate.
+void call_until_drained(const Context& context, const std::string& peer) {
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_port = htons(port);
+  inet_pton(AF_INET, peer.c_str(), &address.sin_addr);
+  for (; !is_draining; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+    const int connection = socket(AF_INET, SOCK_STREAM, 0);
+    const timeval patience{.tv_sec = 5, .tv_usec = 0};
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    if (connect(connection, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) {
+      const std::unique_ptr<SSL, decltype(&SSL_free)> tls(SSL_new(context.get()), SSL_free);
+      SSL_set_fd(tls.get(), connection);
+      constexpr std::string_view request = "GET / HTTP/1.1\r\n\r\n";
+      char first = 0;
+      const bool answered = SSL_connect(tls.get()) == 1 &&
+                            SSL_write(tls.get(), request.data(), request.size()) > 0 &&
+                            SSL_read(tls.get(), &first, 1) == 1;
+      std::cerr << (answered ? "peer accepted\n" : "peer refused\n");
+    }
+    close(connection);
+  }
+}
+
+[[noreturn]] void run(const std::string& folder, bool reload, const std::string& peer) {
   std::signal(SIGPIPE, SIG_IGN);
   drain_on_sigterm();
   Context context = load_certificate(folder);
   if (!context) throw std::runtime_error("no usable tls.crt and tls.key in " + folder);
+  if (!peer.empty()) {
+    if (SSL_CTX_load_verify_file(context.get(), (folder + "/ca.crt").c_str()) != 1)
+      throw std::runtime_error("no usable ca.crt in " + folder);
+    SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+    std::thread(call_until_drained, context, peer).detach();
+  }
   const int listener = listen_on_port();
   while (true) {
     const int connection = accept(listener, nullptr, nullptr);
@@ -130,9 +166,11 @@ void drain_on_sigterm() {
 
 int main(int argc, char** argv) {
   try {
-    const bool reload = argc == 3 && std::string_view(argv[2]) == "--reload";
-    if (argc != 2 && !reload) throw std::runtime_error("usage: example-webhook CERT_DIR [--reload]");
-    example_webhook::run(argv[1], reload);
+    const std::string option = argc == 3 ? argv[2] : "";
+    const std::string peer = option.starts_with("--peer=") ? option.substr(option.find('=') + 1) : "";
+    if (argc != 2 && option != "--reload" && peer.empty())
+      throw std::runtime_error("usage: example-webhook CERT_DIR [--reload | --peer=ADDRESS]");
+    example_webhook::run(argv[1], option == "--reload", peer);
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\n";
     return 1;

@@ -16,7 +16,7 @@ rotation::Spec distorted(rotation::Spec spec, Mutation mutation) {
   if (mutation == Mutation::default_lifetime && !spec.certificate.validity)
     spec.certificate.validity = rotation::default_validity;
   if (mutation == Mutation::default_key_type && spec.certificate.key_type.empty())
-    spec.certificate.key_type = pki::key_types.front();
+    spec.certificate.key_type = pki::default_key_type;
   if (mutation == Mutation::key_type_both_ways && !spec.certificate.key_type.empty())
     spec.mode = rotation::Mode::refresh;
   return spec;
@@ -25,6 +25,8 @@ rotation::Spec distorted(rotation::Spec spec, Mutation mutation) {
 void run(Process& process) {
   Simulation& sim = process.sim;
   rotation::Spec spec = distorted(process.role.spec, sim.mutation);
+  // Every `run` here starts a pod.
+  if (spec.is_run() && spec.secret) spec.directory.path = "certs";
   std::optional<DirectoryStore> directory;
   if (spec.storage() == rotation::Storage::directory) directory.emplace(process);
   SecretStore secret(process);

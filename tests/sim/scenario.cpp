@@ -197,7 +197,7 @@ Role random_pod(Installation installation, const Scenario& scenario, const Model
   if (dice.percent(30)) spec.certificate.validity = 3 * day;
   if (scenario.varied_flags) {
     if (dice.percent(50)) spec.certificate.validity.reset();
-    if (dice.percent(50)) spec.certificate.key_type = pki::key_types.at(dice.below(2));
+    if (dice.percent(50)) spec.certificate.key_type = dice.below(2) == 0 ? "ecdsa-p256" : "ecdsa-p384";
   }
   if (scenario.varied_key_names) vary_key_names(role.key_names, dice);
   return role;

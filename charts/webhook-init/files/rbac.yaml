@@ -41,7 +41,7 @@ listedSecrets:
   apiGroup: ""
   resource: secrets
   verbs: {status: [get, list]}
-# The Secret of another issuer, and that of --ca-secret.
+# The Secret of another issuer, and those of --ca-secret and --keystore-password.
 readSecret:
   apiGroup: ""
   resource: secrets

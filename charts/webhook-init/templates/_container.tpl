@@ -24,7 +24,12 @@
   {{- $_ := set $values "common-name" (.commonName | default "" | replace "$" "$$") -}}
 {{- end -}}
 {{- if .weIssue -}}
-  {{- $_ := set $values "adopt" .adopt -}}
+  {{- $values = merge $values (dict
+    "adopt" .adopt "is-ca" .isCA "key-encoding" .keyEncoding "usage" .usages
+    "subject" (.subject | default "" | replace "$" "$$")
+    "uri" (toJson .uris | replace "$" "$$" | fromJsonArray) "email" (toJson .emails | replace "$" "$$" | fromJsonArray)
+    "additional-output" .additionalOutputs "keystore-password" .keystorePassword
+  ) -}}
   {{- range $flag, $map := dict "secret-label" .secret.labels "secret-annotation" .secret.annotations -}}
     {{- $pairs := list -}}
     {{- range $key, $value := $map -}}

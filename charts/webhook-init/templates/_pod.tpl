@@ -43,6 +43,13 @@ The pod's volumes, as list items: the certificate's, and the token that only the
       - {key: {{ ternary "tls.key" $s.keyName $managed | quote }}, path: {{ quote $s.keyName }}}
       {{- if $s.weIssue }}
       - {key: {{ quote $s.caName }}, path: {{ quote $s.caName }}}
+      {{- $stores := list "keystore.p12" "truststore.p12" }}
+      {{- $files := dict "der" (list "key.der") "combined-pem" (list "tls-combined.pem") "pkcs12" $stores "pkcs12-legacy" $stores }}
+      {{- range $s.additionalOutputs | default list | uniq }}
+      {{- range get $files . | default list }}
+      - {key: {{ . }}, path: {{ . }}}
+      {{- end }}
+      {{- end }}
       {{- end }}
 {{- end }}
 {{- end -}}

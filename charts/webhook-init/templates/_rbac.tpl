@@ -90,6 +90,9 @@ subjects:
 {{- if $s.weIssue }}
 {{ include "webhook-init.private.rule" (list . "events" (list)) }}
 {{- end }}
+{{- if and $s.weIssue $s.keystorePassword }}
+{{ include "webhook-init.private.rule" (list . "readSecret" (list (dir $s.keystorePassword))) }}
+{{- end }}
 {{- if eq $s.issuer "ca" }}
 {{ include "webhook-init.private.rule" (list . "readSecret" (list $s.caSecret)) }}
 {{- else if eq $s.issuer "cert-manager" }}

@@ -22,9 +22,9 @@ Templates named webhook-init.private.* take the result of the one below, and may
 {{- $s := deepCopy (omit $block "global") -}}
 {{- /* Other Services make another webhook, which shares no name and no target with the first. */ -}}
 {{- if $overrides.services -}}
-  {{- range list "hosts" "validating" "mutating" "crds" "apiServices" }}{{ $_ := set $s . list }}{{ end -}}
-  {{- range list "name" "selector" "commonName" }}{{ $_ := set $s . "" }}{{ end -}}
-  {{- $_ := set $s "noTargets" false -}}
+  {{- range list "hosts" "uris" "emails" "validating" "mutating" "crds" "apiServices" }}{{ $_ := set $s . list }}{{ end -}}
+  {{- range list "name" "selector" "commonName" "subject" }}{{ $_ := set $s . "" }}{{ end -}}
+  {{- range list "noTargets" "isCA" }}{{ $_ := set $s . false }}{{ end -}}
   {{- $_ := unset ($s.secret | default dict) "name" -}}
   {{- $_ := unset ($s.test | default dict) "probe" -}}
 {{- end -}}
@@ -40,17 +40,17 @@ Templates named webhook-init.private.* take the result of the one below, and may
   {{- include "webhook-init.private.makeText" (list (print "webhook-init." $name) $map) -}}
 {{- end -}}
 
-{{- range $key := list "name" "selector" "workload" "podSelector" "serviceAccountName" "caSecret" "issuerRef" "commonName" -}}
+{{- range $key := list "name" "selector" "workload" "podSelector" "serviceAccountName" "caSecret" "issuerRef" "commonName" "subject" "keystorePassword" -}}
   {{- if contains "{{" (get $s $key) -}}
     {{- $_ := set $s $key (tpl (get $s $key) $context) -}}
   {{- end -}}
 {{- end -}}
-{{- range $key := list "services" "hosts" "validating" "mutating" "crds" "apiServices" "extraArgs" -}}
+{{- range $key := list "services" "hosts" "uris" "emails" "validating" "mutating" "crds" "apiServices" "extraArgs" -}}
   {{- $rendered := list -}}
   {{- range get $s $key | default list -}}
     {{- $item := tpl (. | default "") $context -}}
     {{- /* The program splits names at commas, so the roles must too. */ -}}
-    {{- $rendered = concat $rendered (eq $key "extraArgs" | ternary (list $item) (regexSplit `\s*,\s*` (trim $item) -1)) -}}
+    {{- $rendered = concat $rendered (has $key (list "extraArgs" "uris") | ternary (list $item) (regexSplit `\s*,\s*` (trim $item) -1)) -}}
   {{- end -}}
   {{- $_ := set $s $key (compact $rendered) -}}
 {{- end -}}
@@ -130,6 +130,12 @@ Templates named webhook-init.private.* take the result of the one below, and may
 {{- end -}}
 {{- if and (eq .issuer "ca") (not .caSecret) -}}
   {{- fail "webhook-init.caSecret must name your CA's Secret when the issuer is ca" -}}
+{{- end -}}
+{{- if and (eq .issuer "ca") (contains "/" (get . "caSecret")) -}}
+  {{- fail "webhook-init.caSecret must name a Secret in the release's namespace" -}}
+{{- end -}}
+{{- if and .weIssue (contains "pkcs12" (join "," .additionalOutputs)) (not (regexMatch "^[^/]+/[^/]+$" (get . "keystorePassword"))) -}}
+  {{- fail "webhook-init.keystorePassword must say where the keystore's password is, as SECRET/KEY" -}}
 {{- end -}}
 {{- if and .job.id .job.force (not .weIssue) -}}
   {{- fail (printf "webhook-init.job.force cannot renew a certificate of the issuer %s; renew it there" .issuer) -}}

@@ -46,7 +46,9 @@ json::object issuer_of(const rotation::Spec& spec) {
 }
 
 json::object private_key(const std::string& given, std::string_view rotation) {
-  const std::string_view type = given.empty() ? pki::key_types.front() : given;
+  const std::string_view type = given.empty() ? pki::default_key_type : given;
+  if (type == "ed25519")
+    return {{"algorithm", "Ed25519"}, {"encoding", "PKCS8"}, {"rotationPolicy", rotation}};
   return {{"algorithm", type.starts_with("rsa") ? "RSA" : "ECDSA"},
           {"size", pki::key_bits(type)},
           {"encoding", "PKCS8"},
@@ -54,6 +56,7 @@ json::object private_key(const std::string& given, std::string_view rotation) {
 }
 
 std::string key_type_in(const json::value& live) {
+  if (string_at(live, "/spec/privateKey/algorithm") == "Ed25519") return "ed25519";
   const bool ecdsa = string_at(live, "/spec/privateKey/algorithm") == "ECDSA";
   return fmt::format("{}{}", ecdsa ? "ecdsa-p" : "rsa-",
                      integer_at(live, "/spec/privateKey/size").value_or(ecdsa ? 256 : 2048));

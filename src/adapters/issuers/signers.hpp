@@ -25,7 +25,8 @@ class NoIssuer final : public rotation::Issuer {
 /// Signs with the user's CA, and only reads its Secret.
 class CaSigner final : public rotation::Issuer {
  public:
-  CaSigner(kube::Client& client, kube::ObjectRef secret) : client_(client), secret_(std::move(secret)) {}
+  CaSigner(kube::Client& client, kube::ObjectRef secret, pki::Purpose purpose)
+      : client_(client), secret_(std::move(secret)), purpose_(purpose) {}
 
   rotation::IssuerStatus read(Time now) override;
   pki::Issued issue(const pki::Request& request) override;
@@ -33,6 +34,7 @@ class CaSigner final : public rotation::Issuer {
  private:
   kube::Client& client_;
   kube::ObjectRef secret_;
+  pki::Purpose purpose_;
   std::optional<pki::Authority> authority_;
 };
 

@@ -122,8 +122,8 @@ std::optional<pki::Chain> Pods::probe(const std::string& address) {
   Deadline& deadline = client_.deadline();
   if (deadline.clock().elapsed() < silent_until_[address]) return std::nullopt;
   try {
-    const pki::Bundle presented = pki::parse_chain(network_.presented_chain(
-        address, spec_.certificate.essential_names.front(), std::min(longest, deadline.remaining())));
+    const pki::Bundle presented = pki::parse_chain(
+        network_.presented_chain(address, spec_.server_name(), std::min(longest, deadline.remaining())));
     if (!presented.empty()) return pki::Chain(presented);
   } catch (const Error& error) {
     log::debug("no handshake with the pod at {}: {}", address, error.what());

@@ -54,6 +54,37 @@ std::int64_t seconds_in(std::optional<Duration> length) {
   return std::chrono::floor<std::chrono::seconds>(length.value_or(Duration::zero())).count();
 }
 
+json::value to_field(bool flag) { return flag; }
+json::value to_field(const std::string& text) { return json::value(text); }
+json::value to_field(const pki::Items& items) { return to_json(Items(items.begin(), items.end())); }
+
+void read_field(const json::value& field, std::optional<bool>& flag) {
+  if (flag_at(field, "")) flag = true;
+}
+void read_field(const json::value& field, std::optional<std::string>& text) { text = string_at(field, ""); }
+void read_field(const json::value& field, std::optional<pki::Items>& items) {
+  const Items all = strings_at(field, "");
+  items.emplace(all.begin(), all.end());
+}
+
+json::object profile_fields(const pki::Profile& profile) {
+  json::object fields;
+  pki::each_setting([&](auto member, auto /*flag*/, auto name) {
+    if (profile.*member) fields[name] = to_field(*(profile.*member));
+  });
+  return fields;
+}
+
+pki::Profile parse_profile(const json::value& fields) {
+  pki::Profile profile;
+  pki::each_setting([&](auto member, auto /*flag*/, auto name) {
+    if (const json::value* field = find_at(fields, fmt::format("/profile/{}", name)))
+      read_field(*field, profile.*member);
+  });
+  with_context("profile", [&] { pki::check_profile(profile); });
+  return profile;
+}
+
 json::object fields_of(const rotation::Record& record) {
   json::array workloads;
   for (const auto& [kind, name] : record.workloads) workloads.emplace_back(fmt::format("{}/{}", kind, name));
@@ -70,6 +101,8 @@ json::object fields_of(const rotation::Record& record) {
           {"issuer", record.issuer},
           {"caSecret", record.ca_secret},
           {"renewBefore", record.renew_before ? fmt::format("{}ms", record.renew_before->count()) : ""},
+          {"profile", profile_fields(record.profile)},
+          {"warnings", to_json(record.warnings)},
           {"certificates", certificates},
           {"lostCas", to_json(Items(record.lost_cas.begin(), record.lost_cas.end()))}};
 }
@@ -83,12 +116,16 @@ rotation::Record parse_fields(const json::value& fields) {
                           .selector = string_at(fields, "/selector"),
                           .issuer = string_at(fields, "/issuer"),
                           .ca_secret = string_at(fields, "/caSecret"),
+                          .profile = parse_profile(fields),
+                          .warnings = strings_at(fields, "/warnings"),
                           .unknown_fields = object_at(fields, "")};
   if (record.secret.empty()) throw invalid("secret", "");
   for (const std::string& name : record.names) {
     if (pki::canonical_name(name) != name) throw invalid("names", name);
   }
-  if (record.issuer == rotation::CaIssuer::name && !is_object_name(record.ca_secret))
+  const Items ca_secret = split(record.ca_secret, '/');
+  if (record.issuer == rotation::CaIssuer::name &&
+      (ca_secret.size() > 2 || !std::ranges::all_of(ca_secret, is_object_name)))
     throw invalid("caSecret", record.ca_secret);
   for (const std::string& item : strings_at(fields, "/workloads"))
     record.workloads.insert(parse_workload(item));
@@ -145,7 +182,8 @@ rotation::Record record_in(const json::value& secret) {
 StringMap record_annotations(const rotation::Record& record) {
   json::object fields = record.unknown_fields;
   for (const auto& field : fields_of(record)) {
-    if (field.value() != "" && field.value() != json::array()) fields[field.key()] = field.value();
+    if (field.value() != "" && field.value() != json::array() && field.value() != json::object())
+      fields[field.key()] = field.value();
   }
   const auto joined = [](const std::set<std::string>& items) {
     return join({items.begin(), items.end()}, ",");

@@ -16,11 +16,23 @@ constexpr std::string_view record_manager = "webhook-init-record";
 rotation::SecretState SecretStore::read() {
   const json::value secret = client_.find(object_).value_or(json::object());
   last_ = with_context(describe(object_), [&] { return contents_of(secret, spec_); });
+  outputs_.read(last_);
   return last_.stored;
 }
 
 std::optional<WriteError> SecretStore::write(rotation::SecretState& stored) {
-  const json::object changes = secret_changes(last_, stored, spec_);
+  json::object changes = secret_changes(last_, stored, spec_);
+  try {
+    outputs_.write(last_, stored, changes.at("data").as_object());
+  } catch (const TimedOut&) {
+    throw;
+  } catch (const Error& error) {
+    // The password's Secret may come later in the same apply.
+    const bool may_come = error.reason() == reason::keystore_outdated;
+    return WriteError{.kind = may_come ? WriteError::Kind::transient : WriteError::Kind::refused,
+                      .message = error.what(),
+                      .reason = error.reason()};
+  }
   const bool changes_certificate =
       changes.at("data").as_object().contains(last_.placement.certificate.source);
   const std::string manager =

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "adapters/stores/secret_format.hpp"
-#include "kube/client.hpp"
+#include "adapters/stores/additional_outputs.hpp"
 #include "manifests/object_refs.hpp"
 #include "rotation/ports.hpp"
 
@@ -9,8 +8,12 @@ namespace webhook_init::adapters {
 
 class SecretStore final : public rotation::Store {
  public:
-  SecretStore(kube::Client& client, const rotation::SecretSpec& spec)
-      : client_(client), spec_(spec), object_(manifests::secret_ref(spec.id)) {}
+  /// The Spec must have a Secret.
+  SecretStore(kube::Client& client, const rotation::Spec& spec)
+      : client_(client),
+        spec_(*spec.secret),
+        object_(manifests::secret_ref(spec_.id)),
+        outputs_(client, spec) {}
 
   rotation::SecretState read() override;
   std::optional<WriteError> write(rotation::SecretState& stored) override;
@@ -19,6 +22,7 @@ class SecretStore final : public rotation::Store {
   kube::Client& client_;
   const rotation::SecretSpec& spec_;
   kube::ObjectRef object_;
+  AdditionalOutputs outputs_;
   Contents last_;
 };
 

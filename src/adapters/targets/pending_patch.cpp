@@ -1,5 +1,7 @@
 #include "adapters/targets/pending_patch.hpp"
 
+#include <algorithm>
+
 #include "adapters/targets/bundle_field.hpp"
 #include "adapters/targets/last_applied.hpp"
 #include "base/error.hpp"
@@ -71,6 +73,24 @@ bool set_inject_ca_from(kube::Editor& editor, rotation::Target& target, const ro
   return true;
 }
 
+/// cainjector's server-side apply owns each webhook that it has filled. Once the annotation is gone it never
+/// lets go, and an apply that drops such a webhook leaves a stub, which the API server refuses.
+bool drop_cainjectors_claim(kube::Editor& editor, const rotation::Target& target,
+                            const rotation::Spec& spec) {
+  if (spec.replaced_certificate.empty() || !rotation::any_is_requested(target, spec)) return false;
+  for (const auto& annotation : object_at(editor.object(), "/metadata/annotations")) {
+    if (annotation.key().starts_with("cert-manager.io/inject-")) return false;
+  }
+  json::array claims = array_at(editor.object(), "/metadata/managedFields");
+  const auto* end = std::remove_if(claims.begin(), claims.end(), [](const json::value& claim) {
+    return contains(string_at(claim, "/manager"), "cainjector") && string_at(claim, "/operation") == "Apply";
+  });
+  if (end == claims.end()) return false;
+  claims.erase(end, claims.end());
+  editor.set("/metadata", "managedFields", claims);
+  return true;
+}
+
 }  // namespace
 
 PendingPatch pending_patch(rotation::Target& target, json::value live, const rotation::Spec& spec,
@@ -101,6 +121,8 @@ PendingPatch pending_patch(rotation::Target& target, json::value live, const rot
   if (!target.client_configs.empty() && set_inject_ca_from(editor, target, spec)) {
     pending.push_back(fmt::format("set {}", annotations::inject_ca_from));
   }
+  if (drop_cainjectors_claim(editor, target, spec))
+    pending.emplace_back("took its webhooks over from cainjector");
   for (std::size_t index = 0; index < target.client_configs.size(); ++index) {
     target.client_configs[index].warnings = lint(kind, editor.object(), index, spec, labels);
     target.client_configs[index].written_at =

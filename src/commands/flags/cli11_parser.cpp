@@ -24,15 +24,17 @@ CLI::Option* declare(CLI::App& parser, const Flag& flag, Flags& flags) {
   };
   const std::string help =
       flag.fallback.empty() ? std::string(flag.help) : fmt::format("{} ({})", flag.help, flag.fallback);
-  CLI::Option* option = parser.add_option(flag.name, take_all, help);
+  CLI::Option* option =
+      parser.add_option(flag.name == "--namespace" ? "-n,--namespace" : flag.name, take_all, help);
   return option->option_text(std::string(flag.shape))->take_all()->allow_extra_args(option->get_positional());
 }
 
 /// CLI11 compares each option that it is given with all before it, which takes as long as a request.
 bool may_be_used(const Flag& flag, const Words& words) {
-  return !flag.name.starts_with('-') || std::ranges::any_of(words, [&](const std::string& word) {
-    return word.starts_with(flag.name) || word.starts_with("--help") || word.starts_with("-h");
-  });
+  return !flag.name.starts_with('-') || flag.name == "--namespace" ||
+         std::ranges::any_of(words, [&](const std::string& word) {
+           return word.starts_with(flag.name) || word.starts_with("--help") || word.starts_with("-h");
+         });
 }
 
 }  // namespace
@@ -54,7 +56,6 @@ Parsed parse_with_cli11(const Usage& usage, const FlagGroups& groups, const Word
     // CLI11 would take the next word for the value.
     if (word.starts_with("--") && word.find('=') == word.size() - 1)
       throw UsageError("{} needs a value", word);
-    if (word == "-n") throw UsageError("there is no -n; give --namespace");
   }
   try {
     parser.parse(reversed);

@@ -48,7 +48,8 @@ void check_issuer_combinations(const Flags& flags, const std::string& kind, bool
   require((kind == "ca") == flags.has("--ca-secret"), "--issuer ca and --ca-secret go together");
   require(outside || !flags.has("--ca-file"), "--ca-file needs --issuer external or cert-manager");
   require(kind == "cert-manager" || !flags.has("--issuer-ref"), "--issuer-ref needs --issuer cert-manager");
-  require(kind == "cert-manager" || !flags.has("--common-name"), "--common-name needs --issuer cert-manager");
+  require(kind == "cert-manager" || !flags.has("--common-name"),
+          "--common-name needs --issuer cert-manager; for the others, give --subject CN=NAME");
   require((has_secret && !outside) || !flags.has("--replace-certificate"),
           "--replace-certificate needs a Secret that webhook-init writes");
   require(!outside || !flags.is_on("--adopt"),
@@ -61,7 +62,7 @@ FlagGroup issuer_flags() {
   return {"Issuer",
           {
               {"--issuer", "KIND", "self-signed, ca, external or cert-manager", "self-signed"},
-              {"--ca-secret", "NAME", "For ca: the Secret with your CA and its key"},
+              {"--ca-secret", "NAME", "For ca: the Secret with your CA and its key, or NAMESPACE/NAME"},
               {"--ca-file", "FILE", "For external, cert-manager: a CA that the Secret lacks"},
               {"--issuer-ref", "KIND/NAME", "For cert-manager: your Issuer, ClusterIssuer or KIND.GROUP"},
               {"--common-name", "TEXT", "For cert-manager: for an issuer that requires one"},
@@ -72,9 +73,17 @@ void parse_issuer(const Flags& flags, rotation::Spec& spec) {
   const std::string kind = one_of("--issuer", flags.value("--issuer"),
                                   std::array{"self-signed"sv, "ca"sv, "external"sv, "cert-manager"sv});
   check_issuer_combinations(flags, kind, spec.secret.has_value());
+  pki::each_setting([&](auto member, auto flag, auto /*field*/) {
+    if (spec.certificate.profile.*member && kind != "ca" && kind != "self-signed")
+      throw UsageError("{} needs --issuer self-signed or ca: the others make the certificate themselves",
+                       flag);
+  });
   if (kind == "ca") {
-    const rotation::NamespacedName secret{secret_namespace(flags, spec),
-                                          object_name("--ca-secret", flags.value("--ca-secret"))};
+    const Words parts = split(flags.value("--ca-secret"), '/');
+    require(parts.size() <= 2, "--ca-secret takes NAME or NAMESPACE/NAME");
+    const rotation::NamespacedName secret{
+        parts.size() == 2 ? short_name("--ca-secret", parts.front()) : secret_namespace(flags, spec),
+        object_name("--ca-secret", parts.back())};
     require(secret.text() != spec.secret_id(), "--ca-secret must differ from --secret, which is written");
     spec.issuer = rotation::CaIssuer{secret};
   } else if (kind == "external") {

@@ -10,7 +10,7 @@ FlagGroup name_flags() {
               {"--service", "NAME,...", "The webhook's Services"},
               {"--namespace", "NAME", "Their namespace (POD_NAMESPACE, else the pod's or the context's)"},
               {"--cluster-domain", "DOMAIN", "The cluster's DNS domain", "cluster.local"},
-              {"--host", "NAME,...", "More DNS names and IP addresses (localhost, if no Service)"},
+              {"--host", "NAME,...", "More DNS names and IP addresses (localhost, if no Service), or none"},
           }};
 }
 
@@ -19,7 +19,9 @@ manifests::Server parse_names(const Flags& flags, rotation::Spec& spec) {
   if (flags.has("--namespace")) spec.ns = short_name("--namespace", flags.value("--namespace"));
   const std::string domain = host_name("--cluster-domain", flags.value("--cluster-domain"));
   const Words services = items(flags, "--service");
-  const Words hosts = items(flags, "--host");
+  const bool has_no_host =
+      items(flags, "--host") == Words{"none"} || (!flags.has("--host") && flags.is_on("--is-ca"));
+  const Words hosts = has_no_host ? Words() : items(flags, "--host");
   if (4 * services.size() + hosts.size() > limits::names)
     throw UsageError("--service and --host give over the limit of {} names; use a wildcard", limits::names);
 
@@ -42,7 +44,7 @@ manifests::Server parse_names(const Flags& flags, rotation::Spec& spec) {
     essential.push_back(url.host);
   }
   for (const std::string& host : hosts) pki::add_names(essential, {host_name("--host", host)});
-  if (essential.empty()) essential = {"localhost"};
+  if (essential.empty() && !has_no_host) essential = {"localhost"};
   pki::add_names(names, essential);
   return server;
 }

@@ -14,6 +14,7 @@ FlagGroup storage_flags() {
               {"--adopt", "", "Take over another owner's Secret"},
               {"--replace-certificate", "NAME",
                "Delete this Certificate of cert-manager, and take over its Secret"},
+              {"--warning", "TEXT", "Log this, and record it for `status`, as `convert` does"},
               {"--secret-label", "KEY=VALUE,...", "Labels for the Secret"},
               {"--secret-annotation", "KEY=VALUE,...", "Annotations for the Secret"},
               {"--cert-dir", "DIR", "The directory for the files"},
@@ -39,6 +40,7 @@ void parse_storage(const Flags& flags, const manifests::Server& server, rotation
   require(distinct.size() == 5,
           "--cert-name, --key-name and --ca-name must differ, also from next.crt and next.key");
   spec.directory = {flags.value("--cert-dir"), files, key_mode("--key-mode", flags.value("--key-mode"))};
+  spec.warnings = flags.list("--warning");
   spec.adopt = flags.is_on("--adopt");
   if (flags.has("--replace-certificate"))
     spec.replaced_certificate = object_name("--replace-certificate", flags.value("--replace-certificate"));

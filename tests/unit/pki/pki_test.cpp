@@ -32,7 +32,8 @@ TEST_CASE("a certificate of each key type reads back, and verifies only under it
         issue_self_signed({{"hook", "::1", "*.example.com"}, type, today, in_days(9)});
     const Chain& chain = key_pair.chain;
     CHECK(ParsedKeyPair::parse(to_pem(chain.certificates()), key_pair.key.pem()).key_pair());
-    CHECK(ParsedKeyPair::parse(to_pem(chain.certificates()), key_pair.key.traditional_pem()).key_pair());
+    CHECK(ParsedKeyPair::parse(to_pem(chain.certificates()), key_pair.key.encoded_as("pkcs1").pem())
+              .key_pair());
     CHECK(key_pair.key.pem().starts_with("-----BEGIN PRIVATE KEY-----\n"));
     CHECK(chain.leaf().key_type() == type);
     CHECK(chain.leaf().names() == Names{"hook", "::1", "*.example.com"});

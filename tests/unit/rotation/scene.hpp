@@ -43,7 +43,7 @@ struct Scene {
     state.stored.record = {.targets = {{Kind::validating, "v"}},
                            .renew_before = spec.certificate.renew_before};
     state.stored.record = record_of(state, spec);
-    progress.first_keys = {material.key_pair.chain.leaf().key_id()};
+    progress.first_fingerprints = {material.key_pair.chain.leaf().fingerprint()};
   }
 
   void stage(const pki::Issued& material) {

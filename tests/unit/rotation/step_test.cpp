@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(Scene, "--force refuses a key staged before its first read, an
   const pki::Issued staged = issued({"hook"});
   stage(staged);
   next<InjectCaBundle>();
-  progress.first_keys.push_back(staged.key_pair.chain.leaf().key_id());
+  progress.first_fingerprints.push_back(staged.key_pair.chain.leaf().fingerprint());
   CHECK(next<Issue>().cause.message == has("--force"));
 }
 

@@ -1,0 +1,103 @@
+"""A CA that we keep in a Secret of its own, and the certificates that share it."""
+
+from datetime import timedelta
+
+import pytest
+from operator_manifests import ca_chain, certificate, workload
+from server_clock import shifted
+from trust import accepts_each_other
+
+from harness import certs, objects
+from harness.api import VALIDATING
+
+SIGNED = {"issuerRef": {"name": "signer"}, "privateKey": {"algorithm": "ECDSA"}}
+
+
+@pytest.fixture
+def peers(operator):
+    """The CA, a webhook's certificate and a client's, in that order."""
+    client = certificate(
+        "client", secretName="client-tls", usages=["client auth"], commonName="c", dnsNames=[], **SIGNED
+    )
+    operator.apply([*ca_chain(), *operator.manifests(**SIGNED)[1:], client])
+    return operator
+
+
+def read(sandbox):
+    return sandbox.secret(), sandbox.secret("client-tls")
+
+
+def test_the_jobs_may_start_in_any_order(peers, sandbox):
+    jobs = [peers.start("Job", index=index) for index in (2, 1)]
+    jobs[0].await_log("to hold a CA")
+    for job in [peers.start("Job"), *jobs]:
+        job.finish()
+    assert accepts_each_other(*read(sandbox))
+    assert peers.is_trusted(VALIDATING, peers.name)
+
+
+def test_peers_that_read_their_secret_once_trust_each_other_through_every_renewal(peers, sandbox):
+    peers.run_all("Job")
+    seen, first_ca = [read(sandbox)], sandbox.secret("root-ca")
+    for index in (1, 2, 0, 1, 2):
+        peers.run("CronJob", "--force", "--validity=400d", index=index)
+        seen.append(read(sandbox))
+    assert all(accepts_each_other(server, client) for server, _ in seen for _, client in seen)
+    ca = sandbox.secret("root-ca")
+    assert (ca["tls.key"], ca["ca.crt"]) == (first_ca["tls.key"], ca["tls.crt"])
+    assert [each["ca.crt"] for each in seen[-1]] == [ca["tls.crt"]] * 2 != [first_ca["tls.crt"]] * 2
+
+
+def test_the_schedule_gives_every_peer_the_renewed_ca_before_the_old_one_ends(peers, sandbox, proxy):
+    peers.run_all("Job")
+    old_end = certs.parse(sandbox.secret("root-ca")["tls.crt"])[0].not_valid_after
+    assert all(certs.parse(each["tls.crt"])[0].not_valid_after <= old_end for each in read(sandbox))
+    proxy.add(shifted(timedelta(days=250)))
+    # On the first night the leaves' Jobs happen to run before the CA's.
+    for index in (1, 2, 0, 1, 2):
+        peers.run("CronJob", index=index, via=proxy.endpoint)
+    for data in read(sandbox):
+        assert data["ca.crt"] == sandbox.secret("root-ca")["tls.crt"]
+        assert certs.parse(data["tls.crt"])[0].not_valid_after > old_end + timedelta(days=240)
+
+
+def test_its_cron_job_restarts_the_pods_that_read_it(operator):
+    operator.apply([*ca_chain(), workload("reader", "root-ca")], skip=["Deployment"])
+    assert operator.converted.flag("--restart", "CronJob") == ["deployment/reader"]
+
+
+def test_the_move_from_cert_manager_keeps_its_key_so_running_peers_accept_our_certificates(
+    peers, sandbox, tool
+):
+    theirs = certs.make("root", ca=True, ends=timedelta(days=30))
+    running = certs.make("c", issuer=theirs)
+    secret = objects.secret("root-ca", {"tls.crt": theirs.cert, "tls.key": theirs.key, "ca.crt": theirs.cert})
+    secret["metadata"]["annotations"] = {"cert-manager.io/certificate-name": "root"}
+    sandbox.create(secret)
+    peers.run("Job", "--key-type=ecdsa-p256")
+    peers.run("Job", index=2)
+    assert sandbox.secret("root-ca")["tls.crt"] != theirs.cert
+    server = {"tls.crt": running.cert, "tls.key": running.key, "ca.crt": theirs.cert}
+    assert accepts_each_other(server, sandbox.secret("client-tls"))
+
+
+def test_revoking_it_makes_a_new_key_and_the_next_refresh_of_each_leaf_follows(peers, sandbox, tool):
+    peers.run_all("Job")
+    leaked, (old_server, old_client) = sandbox.secret("root-ca"), read(sandbox)
+    tool.run("refresh", "--secret=root-ca", "--force", "--revoke", account=sandbox.admin)
+    assert sandbox.secret("root-ca")["tls.key"] != leaked["tls.key"]
+    tool.run("status", "--secret=hook-tls", account=sandbox.admin, expect=3)
+    peers.run_all("CronJob")
+    server, client = read(sandbox)
+    assert accepts_each_other(server, client)
+    assert not accepts_each_other(server, old_client | {"ca.crt": client["ca.crt"]})
+    assert not accepts_each_other(old_server | {"ca.crt": server["ca.crt"]}, client)
+    assert sandbox.bundles(VALIDATING, peers.name) == [sandbox.secret("root-ca")["tls.crt"]]
+
+
+def test_a_mistaken_secret_flag_does_not_replace_its_key(peers, sandbox, tool):
+    peers.run("Job")
+    before = sandbox.secret("root-ca")
+    result = tool.run("run", "--service=hook", "--secret=root-ca", account=sandbox.admin, expect=1)
+    assert "holds a lasting CA" in result.err
+    assert sandbox.secret("root-ca") == before
