@@ -161,7 +161,11 @@ void AtomicDirectory::sweep(const std::vector<File>& files) const {
 
 bool AtomicDirectory::write(const std::vector<File>& files) {
   lock();
-  const bool right = std::ranges::all_of(files, [&](const File& file) { return holds(file); });
+  // A file that is no longer asked for may hold the private key.
+  std::error_code absent;
+  const bool right =
+      std::ranges::all_of(files, [&](const File& file) { return holds(file); }) &&
+      std::distance(fs::directory_iterator(path_ / data_link, absent), {}) <= std::ssize(files);
   if (read_only_) return !right;
   // Leftovers go first, as they may be what fills the disk.
   sweep(files);

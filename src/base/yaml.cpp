@@ -232,6 +232,28 @@ class Builder {
   std::map<std::string, std::optional<json::value>> anchors_;
 };
 
+/// Parses again where the first reading shows that it must. `schemas` is then left empty.
+json::array build(YamlDocument document, const Dialect& dialect, YamlTotals& totals,
+                  std::vector<std::string_view>* schemas) {
+  constexpr int most_apostrophes = 100;
+  const YamlTotals before = totals;
+  std::string respelled;
+  for (int attempt = 0; attempt <= most_apostrophes + 1; ++attempt) {
+    try {
+      return Builder(document, dialect, totals = before, attempt == 0 ? schemas : nullptr).documents();
+    } catch (const SchemaNotApart&) {
+      schemas->clear();
+    } catch (EscapedApostrophe& found) {
+      document.content = respelled = std::move(found.text);
+      if (schemas != nullptr) schemas->clear();
+    }
+  }
+  refuse_line(
+      document.source, 0,
+      fmt::format("past the limit of {} of the escape \\', which YAML lacks; leave out the backslashes",
+                  most_apostrophes));
+}
+
 /// Counts the values of a JSON document, and gives them the types of `scalars`.
 void take_in_json(json::value& value, Scalars scalars, YamlTotals& totals, const YamlSource& source) {
   if (++totals.nodes > limits::yaml_nodes) {
@@ -262,7 +284,7 @@ std::vector<json::value> parse_yaml(std::string_view bytes, std::string_view sou
       take_in_json(found.emplace_back(parse_json(document.content, source)), scalars, totals,
                    document.source);
     } else if (!document.content.empty()) {
-      json::array values = Builder(document, {scalars, true}, totals).documents();
+      json::array values = build(document, {scalars, true}, totals, nullptr);
       std::ranges::move(values, std::back_inserter(found));
     }
   });
@@ -284,13 +306,9 @@ Manifest parse_manifest(const YamlDocument& document) {
   const Dialect dialect{.most_nodes = limits::converted_nodes,
                         .most_text_bytes = limits::yaml_text_bytes + document.content.size()};
   YamlTotals totals;
-  try {
-    Manifest manifest;
-    manifest.values = Builder(document, dialect, totals, &manifest.schemas).documents();
-    return manifest;
-  } catch (const SchemaNotApart&) {
-    return {json::value(Builder(document, dialect, totals = {}).documents())};
-  }
+  Manifest manifest;
+  manifest.values = build(document, dialect, totals, &manifest.schemas);
+  return manifest;
 }
 
 }  // namespace webhook_init

@@ -59,16 +59,19 @@ const yaml_event_t& YamlEvents::next() {
   return event_;
 }
 
-std::size_t YamlEvents::offset() {
-  for (; characters_ < event_.start_mark.index && bytes_ < text_.size(); ++characters_) {
+std::size_t YamlEvents::offset_of(const yaml_mark_t& mark) {
+  for (; characters_ < mark.index && bytes_ < text_.size(); ++characters_) {
     while (++bytes_ < text_.size() && continues_character(text_[bytes_])) {
     }
   }
   return bytes_;
 }
 
-void YamlEvents::refuse_malformed() const {
+void YamlEvents::refuse_malformed() {
   if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
+  if (const std::size_t at = offset_of(parser_.problem_mark);
+      contains(parser_.problem, "unknown escape") && text_.substr(at).starts_with("\\'"))
+    throw EscapedApostrophe{std::string(text_).erase(at, 1)};
   std::size_t line = parser_.problem_mark.line;
   if (parser_.error == YAML_READER_ERROR)
     line = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n');

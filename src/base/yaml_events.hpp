@@ -8,6 +8,11 @@
 
 namespace webhook_init {
 
+/// kubectl reads `\'` in double quotes, and libyaml stops there. This is the text without that backslash.
+struct EscapedApostrophe {
+  std::string text;
+};
+
 /// libyaml's events for one document, which must outlive this.
 class YamlEvents {
  public:
@@ -16,11 +21,11 @@ class YamlEvents {
   YamlEvents& operator=(const YamlEvents&) = delete;
   ~YamlEvents();
 
-  /// Replaces the last event. Throws an Error for malformed text.
+  /// Replaces the last event. Throws an Error for malformed text, or an EscapedApostrophe.
   const yaml_event_t& next();
   const yaml_event_t& last() const { return event_; }
   /// Where the last event begins in the document's content. It may only be asked in order.
-  std::size_t offset();
+  std::size_t offset() { return offset_of(event_.start_mark); }
   /// As in kubectl, U+FFFD stands in for each byte that is not UTF-8. Offsets are then of no use.
   bool has_replacements() const { return !replaced_.empty(); }
 
@@ -31,7 +36,8 @@ class YamlEvents {
 
  private:
   static int read(void* self, unsigned char* buffer, std::size_t size, std::size_t* length);
-  [[noreturn]] void refuse_malformed() const;
+  [[noreturn]] void refuse_malformed();
+  std::size_t offset_of(const yaml_mark_t& mark);
 
   YamlSource source_;
   std::string replaced_;

@@ -10,7 +10,8 @@ namespace webhook_init {
 namespace {
 
 bool is_marker(std::string_view line) {
-  return line.starts_with("---") && (line.size() == 3 || std::isspace(static_cast<unsigned char>(line[3])));
+  return line.starts_with("---") &&
+         (line.size() == 3 || line[3] == '#' || std::isspace(static_cast<unsigned char>(line[3])));
 }
 
 /// A carriage return alone also ends a line of YAML, and so a comment.

@@ -139,10 +139,6 @@ Result convert_manifests(const Invocation& invocation) {
     convert::split_documents(text.utf8(), text.name(), documents);
   }
 
-  if (std::ranges::all_of(documents, [](const convert::Document& each) { return each.content.empty(); })) {
-    throw Error(reason::input_invalid, "the input is empty")
-        .with_remedy("Check that the command before this one in the pipe succeeded");
-  }
   const convert::Conversion conversion({documents, ns}, options);
   // Helm 3 would take no output for an order to delete the whole release.
   require(!flags.has("FILE") || std::ranges::count(flags.list("FILE"), "-") > 0 ||

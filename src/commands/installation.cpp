@@ -61,7 +61,7 @@ Installation::Installation(const rotation::Spec& spec, ApiConnection& connection
     targets_.emplace(client(), spec, is_status ? read_namespace_labels() : adapters::NamespaceLabels());
   }
   if (spec.secret) {
-    revocations_.emplace(client(), spec.secret->id.ns);
+    revocations_.emplace(client(), spec);
     pods_.emplace(client(), connection.network(), spec);
   }
   std::visit([this](const auto& issuer) { open(issuer); }, spec.issuer);

@@ -43,10 +43,10 @@ ApiConnection connection_for(const Invocation& invocation, const rotation::Spec&
           spec.dry_run};
 }
 
-rotation::Spec complete_spec(rotation::Spec spec, const Flags& flags, ApiConnection& connection) {
+rotation::Spec complete_spec(rotation::Spec spec, ApiConnection& connection) {
   if (spec.scope != rotation::Scope::secret || !spec.secret) return spec;
   const rotation::SecretState stored = adapters::SecretStore(connection.client(), spec).read();
-  return rotation::completed_from_secret(std::move(spec), stored, flags.has("--issuer"));
+  return rotation::completed_from_secret(std::move(spec), stored);
 }
 
 }  // namespace webhook_init::commands

@@ -24,6 +24,6 @@ rotation::Spec load_spec(Flags flags, const StringMap& environment, const SpecUs
 ApiConnection connection_for(const Invocation& invocation, const rotation::Spec& spec);
 
 /// Reads the Secret for a Spec with `Scope::secret`, and returns any other as it is.
-rotation::Spec complete_spec(rotation::Spec spec, const Flags& flags, ApiConnection& connection);
+rotation::Spec complete_spec(rotation::Spec spec, ApiConnection& connection);
 
 }  // namespace webhook_init::commands

@@ -50,7 +50,8 @@ void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcom
                  spec.directory.path, end);
   }
   if (spec.is_refresh() && outcome.replaced && !spec.revoke && spec.restart.empty() &&
-      spec.touch_pods.empty() && outcome.revoked.empty()) {
+      spec.touch_pods.empty() && outcome.revoked.empty() &&
+      outcome.replaced->trusted_until(state.stored.ca_bundle, state.now)) {
     log::warning(
         reason::pods_outdated,
         "running pods keep the old certificate until they restart; it stays trusted until it expires at "
@@ -67,6 +68,13 @@ void report_revocation(const rotation::Outcome& outcome) {
     log::warning(
         reason::key_kept,
         "--revoke found no older CA, and the current key stays trusted. If that key has leaked, add --force");
+  }
+  if (outcome.state.stored.record.profile.is_ca && !outcome.revoked.empty()) {
+    log::warning(reason::revocation_unfinished,
+                 "each certificate under this CA keeps trusting the old one until its own `refresh` has run. "
+                 "Start those "
+                 "now; `webhook-init status --namespace {}` shows which are left",
+                 spec.secret->id.ns);
   }
   if (spec.cut_off_pods && !outcome.revoked.empty()) {
     log::warning(reason::pods_cut_off,

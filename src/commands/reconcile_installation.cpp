@@ -113,7 +113,7 @@ void send_events(const adapters::EventRecorder& events, const rotation::Spec& sp
 
 void reconcile_installation(const rotation::Spec& given, const Invocation& invocation) {
   ApiConnection connection = connection_for(invocation, given);
-  const rotation::Spec spec = complete_spec(given, invocation.flags, connection);
+  const rotation::Spec spec = complete_spec(given, connection);
   adapters::EventRecorder events;
   try {
     reconcile_and_report(spec, connection, events);

@@ -75,7 +75,7 @@ rotation::Spec as_installed(rotation::Spec spec, const rotation::State& state) {
 
 json::value installation_report(const rotation::Spec& given, const Invocation& invocation,
                                 ApiConnection& connection) {
-  const rotation::Spec spec = complete_spec(given, invocation.flags, connection);
+  const rotation::Spec spec = complete_spec(given, connection);
   Installation installation(spec, connection);
   rotation::Ports ports = installation.ports();
   const rotation::State state = rotation::observe_all(ports, spec);

@@ -61,7 +61,8 @@ std::string policy_summary(const json::array& policies) {
 std::string summary(const json::value& report) {
   std::vector<Row> rows{{"Store", string_at(report, "/store")}};
   if (const json::value* certificate = find_at(report, "/certificate")) {
-    rows.push_back({"Names", join(strings_at(*certificate, "/names"))});
+    const std::string names = join(strings_at(*certificate, "/names"));
+    rows.push_back({"Names", names.empty() ? "none" : names});
     rows.push_back({"Key type", string_at(*certificate, "/keyType")});
     rows.push_back({"Fingerprint", string_at(*certificate, "/fingerprint")});
     rows.push_back({"Expires", string_at(*certificate, "/notAfter")});

@@ -85,6 +85,12 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
 
 void Conversion::add_objects(const std::vector<Replacement>& replacements, const Options& options) {
   const bool daily = runs_at_most_daily(string_at(options.jobs.values, "/cronJob/schedule"));
+  for (const std::string& name : options.server_only) {
+    if (std::ranges::none_of(replacements,
+                             [&](const Replacement& each) { return each.certificate->id.name == name; }))
+      notes_.push_back({reason::suspicious_flag,
+                        fmt::format("no Certificate is named {}, so --server-only changes nothing", name)});
+  }
   std::vector<CertificateFields> fields;
   for (const Replacement& each : replacements) {
     notes_.push_back({{}, summary_of(each)});

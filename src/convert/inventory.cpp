@@ -154,6 +154,10 @@ Inventory take_inventory(const Input& input) {
     for (Object& object : input.objects_in(document))
       with_fields_of(object, [&] { sort_in(object, inventory); });
   }
+  if (inventory.namespaces.empty() && inventory.certificates.empty() && inventory.issuers.empty()) {
+    throw Error(reason::input_invalid, "the input is empty")
+        .with_remedy("Check that the command before this one in the pipe succeeded");
+  }
   return inventory;
 }
 

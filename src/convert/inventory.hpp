@@ -85,6 +85,7 @@ struct Inventory {
   std::optional<std::size_t> first_configuration;
 };
 
+/// Throws an Error if the input has no object at all.
 Inventory take_inventory(const Input& input);
 
 /// The annotations of `target` that cainjector acts on.

@@ -152,6 +152,8 @@ class Jobs {
     if (const auto& ca = replacement_.ca_secret)
       flags = flags + Words{"--issuer=ca",
                             "--ca-secret=" + (ca->ns == replacement_.secret.ns ? ca->name : ca->text())};
+    else
+      flags.emplace_back("--issuer=self-signed");
     for (const auto& target : replacement_.targets)
       flags.push_back(
           fmt::format("--{}={}", rotation::target_kind(target.first.kind).flag, target.first.name));

@@ -5,12 +5,22 @@
 namespace webhook_init::convert {
 namespace {
 
+bool lists_usage(const Replacement& each, std::string_view usage) {
+  const auto usages =
+      with_fields_of(*each.certificate, [&] { return strings_at(each.certificate->value, "/spec/usages"); });
+  return std::ranges::count(usages, usage) + std::ranges::count(usages, "any") > 0;
+}
+
+bool is_for_clients_alone(const Replacement& each) {
+  return lists_usage(each, "client auth") && !lists_usage(each, "server auth");
+}
+
 /// Only the API server verifies it, and we keep that up to date. Any other peer may read ca.crt only once.
 bool has_no_peers(const Replacement& leaf) {
-  const bool is_client = with_fields_of(*leaf.certificate, [&] {
-    return std::ranges::count(strings_at(leaf.certificate->value, "/spec/usages"), "client auth") > 0;
-  });
-  return !leaf.targets.empty() && leaf.pod_labels.size() <= 1 && !is_client;
+  const auto is_wildcard = [](const std::string& name) { return name.starts_with('*'); };
+  return !leaf.targets.empty() && leaf.readers.size() <= 1 && !lists_usage(leaf, "client auth") &&
+         std::ranges::count(leaf.readers, "StatefulSet") == 0 &&
+         std::ranges::none_of(leaf.names, is_wildcard);
 }
 
 bool is_shared_or_read(const Object* root, const std::vector<Replacement>& all) {
@@ -26,12 +36,22 @@ bool is_shared_or_read(const Object* root, const std::vector<Replacement>& all) 
 /// A ClusterIssuer's CA is in cert-manager's namespace, which a cluster without cert-manager lacks.
 void move_beside_its_leaves(Replacement& ca, const Inventory& inventory, const std::vector<Replacement>& all,
                             Notes& notes) {
-  if (!ca.signs || !ca.users.empty() || inventory.namespaces.contains(ca.secret.ns)) return;
+  if (!ca.signs || inventory.namespaces.contains(ca.secret.ns)) return;
   const auto leaf =
       std::ranges::find_if(all, [&](const Replacement& each) { return each.root == ca.root && !each.signs; });
   if (leaf == all.end() || leaf->secret.ns == ca.secret.ns) return;
   const rotation::NamespacedName place{leaf->secret.ns, ca.secret.name};
-  if (std::ranges::count(all, place, &Replacement::secret) > 0) return;
+  const auto is_in_the_way = [&](const Replacement& each) {
+    return each.secret == place || (each.secret.ns == place.ns && each.name == ca.name);
+  };
+  if (!ca.users.empty() || std::ranges::any_of(all, is_in_the_way)) {
+    refuse(*ca.certificate,
+           "its Secret must stay in the namespace {0}, as {1}, but nothing else of the input is there. Add a "
+           "file with the "
+           "Namespace {0}, as in `convert - namespace.yaml`",
+           ca.secret.ns,
+           ca.users.empty() ? "its name is taken in " + place.ns : ca.users.front() + " names it");
+  }
   notes.push_back(
       {{},
        fmt::format("{}: its Secret is now in the namespace {}, as nothing else of the input is in {}",
@@ -44,6 +64,8 @@ void follow_signers(Replacement& leaf, std::vector<Replacement>& all) {
   for (Replacement* link = &leaf; link->signer != nullptr;) {
     const auto ca = std::ranges::find(all, link->signer, &Replacement::certificate);
     if (ca == all.end()) return;
+    if (is_for_clients_alone(*ca) && !leaf.signs && !is_for_clients_alone(leaf))
+      refuse(*leaf.certificate, "its CA is for clients alone, so its own usages must say client auth too");
     link->ca_secret = ca->secret;
     ca->needed_in_wave = std::min(ca->first_wave(), link->first_wave());
     // Helm runs hooks one by one: first a Job's permissions, then the Job.
@@ -59,8 +81,7 @@ void choose_lasting_cas(const Inventory& inventory, std::vector<Replacement>& re
   for (Replacement& each : replacements) {
     const bool is_ca =
         with_fields_of(*each.certificate, [&] { return flag_at(each.certificate->value, "/spec/isCA"); });
-    each.is_lasting_ca =
-        each.signs ? is_shared_or_read(each.root, replacements) : is_ca && each.targets.empty();
+    each.is_lasting_ca = each.signs ? is_shared_or_read(each.root, replacements) : is_ca;
     if (each.is_lasting_ca) move_beside_its_leaves(each, inventory, replacements, notes);
   }
   std::erase_if(replacements, [&](const Replacement& each) {

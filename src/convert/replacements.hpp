@@ -31,6 +31,8 @@ struct Replacement {
   std::map<rotation::TargetId, const Object*> targets;
   /// The objects that refer to the Secret, for messages.
   std::vector<std::string> users;
+  /// The kinds of those that certainly read it.
+  std::vector<std::string> readers;
   /// Those of them that the CronJob restarts, as KIND/NAME.
   std::vector<std::string> workloads;
   /// The pod labels of the workloads that use it.

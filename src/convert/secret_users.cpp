@@ -96,6 +96,7 @@ void add_user(const Object& object, Replacement& replacement, bool restarts, Not
   if (has_pods && object.id.ns.empty())
     throw UsageError("{} names no namespace; give --namespace", describe(object));
   replacement.users.push_back(describe(object));
+  if (use >= Use::named) replacement.readers.push_back(object.kind);
   if (!has_pods || is_elsewhere || use < Use::named) return;
   if (use == Use::mounted) note_order(object, replacement, notes);
   if (!is_workload(object)) return;

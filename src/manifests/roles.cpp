@@ -134,6 +134,8 @@ void allow_revocations(Grants& grants, const rotation::Spec& spec) {
   if (!spec.secret) return;
   const kube::ObjectRef list = revocations_ref(spec.secret->id.ns);
   grants.allow("revocations", list);
+  if (const auto* ca = std::get_if<rotation::CaIssuer>(&spec.issuer))
+    grants.allow("revocations", revocations_ref(ca->secret.ns));
   if (writes_revocations(spec)) grants.allow("addedRevocations", list);
   allow_every_kind(grants, "listedTargets");
 }

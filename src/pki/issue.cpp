@@ -110,7 +110,7 @@ class CertificateBuilder {
   BN_ULONG suffix_ = 0;
 };
 
-/// The URI by which a CA of ours says where its certificates are.
+/// The URI by which a single-use CA says where its certificate is.
 Items place_of(const Request& request) {
   if (request.for_directory) return {std::string(directory_uri)};
   return request.secret.empty() ? Items() : Items{std::string(secret_uri_prefix) + request.secret};
@@ -134,12 +134,10 @@ KeyPair make_key_pair(const Request& request, const Authority* authority) {
   }
   builder.set_issuer(authority == nullptr ? nullptr : &authority->signer.chain.leaf(), renewed);
   const Items usages = usages_for(profile, request.key_type);
-  builder.extend(NID_basic_constraints,
-                 usages.contains(std::string(signs_certificates)) ? "critical,CA:TRUE" : "critical,CA:FALSE");
+  builder.extend(NID_basic_constraints, profile.is_ca ? "critical,CA:TRUE" : "critical,CA:FALSE");
   builder.set_usages(usages);
-  Items uris = profile.uris.value_or(Items());
-  if (profile.is_ca) uris.merge(place_of(request));
-  builder.set_names(request.names, uris, profile.emails.value_or(Items()));
+  // A lasting CA does not name its Secret: the caBundles that hold it are those of the certificates under it.
+  builder.set_names(request.names, profile.uris.value_or(Items()), profile.emails.value_or(Items()));
   Bundle chain{builder.sign(authority == nullptr ? key : authority->signer.key)};
   if (authority != nullptr) {
     chain = merged(chain, authority->signer.chain.certificates());
@@ -192,10 +190,7 @@ Issued issue_self_signed(const Request& request) {
   CertificateBuilder builder(key, {request.now - backdating, request.end});
   builder.set_subject("CA");
   builder.set_issuer(nullptr);
-  const bool leaf_signs =
-      usages_for(request.profile, request.key_type).contains(std::string(signs_certificates));
-  builder.extend(NID_basic_constraints,
-                 leaf_signs ? "critical,CA:TRUE,pathlen:1" : "critical,CA:TRUE,pathlen:0");
+  builder.extend(NID_basic_constraints, "critical,CA:TRUE,pathlen:0");
   builder.set_usages({std::string(signs_certificates)});
   builder.set_names({}, place_of(request), {});
   const Certificate root = builder.sign(key);

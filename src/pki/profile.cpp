@@ -14,14 +14,12 @@
 namespace webhook_init::pki {
 namespace {
 
-/// Without the URI by which a CA of ours names its Secret.
 Items alternative_names_of(const Certificate& certificate, int type) {
   const auto all = alternative_names(*certificate.get());
   Items found;
   for (int index = 0; index < sk_GENERAL_NAME_num(all.get()); ++index) {
     const GENERAL_NAME& item = *sk_GENERAL_NAME_value(all.get(), index);
-    if (item.type == type && !bytes_of(item.d.ia5).starts_with(secret_uri_prefix))
-      found.emplace(bytes_of(item.d.ia5));
+    if (item.type == type) found.emplace(bytes_of(item.d.ia5));
   }
   return found;
 }

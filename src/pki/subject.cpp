@@ -67,7 +67,7 @@ Owned<X509_NAME, X509_NAME_free> parse_subject(std::string_view text) {
   std::ranges::reverse(attributes);
   for (const auto& [type_name, value, joins_next] : attributes) {
     const auto type = attribute_type(type_name);
-    if (!type || OBJ_obj2nid(type.get()) == NID_undef) return nullptr;
+    if (!type) return nullptr;
     const auto* bytes = reinterpret_cast<const unsigned char*>(value.data());
     const int length = static_cast<int>(value.size());
     // As in Go, which unlike OpenSSL has no limit on the length of a country or a common name.
@@ -83,7 +83,7 @@ Owned<X509_NAME, X509_NAME_free> parse_subject(std::string_view text) {
 
 std::string format_subject(const X509_NAME& name) {
   const auto output = new_buffer();
-  X509_NAME_print_ex(output.get(), &name, 0, XN_FLAG_RFC2253);
+  X509_NAME_print_ex(output.get(), &name, 0, XN_FLAG_RFC2253 & ~XN_FLAG_DUMP_UNKNOWN_FIELDS);
   return text_of(*output);
 }
 

@@ -187,7 +187,7 @@ std::vector<Finding> warnings(const State& state, const Spec& spec) {
     for (const Error& unreadable : unreadable_targets(state, spec)) found.push_back(unreadable.finding());
   }
   if (spec.scope == Scope::secret && state.targets.empty() && unread(state).empty() && !spec.revoke &&
-      !state.stored.record.names.empty()) {
+      state.stored.record.profile == pki::Profile()) {
     found.push_back(
         {reason::no_targets, spec.store_name() +
                                  " lists no target, so no caBundle is checked or repaired. If one should "

@@ -183,10 +183,6 @@ Save updated_secret(const State& state, const Spec& spec) {
   stored.ca_bundle = pki::unexpired(state.stored.ca_bundle, state.now);
   if (const std::size_t expired = state.stored.ca_bundle.size() - stored.ca_bundle.size())
     save.summary.push_back("dropped " + counted(expired, "expired CA"));
-  if (pki::Bundle kept = without_superseded(stored, state.now); kept != stored.ca_bundle) {
-    stored.ca_bundle = std::move(kept);
-    save.summary.emplace_back("dropped the earlier certificate of its renewed CA");
-  }
   if (!stored.lagging.empty()) save.summary.push_back("filled in " + join(std::exchange(stored.lagging, {})));
   return save;
 }

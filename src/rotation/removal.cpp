@@ -144,8 +144,8 @@ class Removal {
     const pki::Names served = served_names(state_, spec_);
     for (const pki::Certificate& ca : recorded_) {
       const auto is_listed = [&](const std::string& host) { return state_.revocations.lists(ca, host); };
-      // Our own CA has signed one certificate, so there is no Service for which it is still right.
-      const bool everywhere = is_our_ca(ca, spec_) || served.empty();
+      // There is no Service for which a CA of our own is still right.
+      const bool everywhere = is_our_ca(ca, spec_) || served.empty() || state_.stored.record.profile.is_ca;
       if (everywhere ? !is_listed("") : !std::ranges::all_of(served, is_listed))
         list(ca, everywhere ? pki::Names() : served);
     }

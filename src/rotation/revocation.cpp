@@ -36,7 +36,7 @@ bool is_needed(const pki::Certificate& ca, const State& state) {
 
 pki::Bundle unstored_cas(const State& state, const Spec& spec) {
   return unstored(trusting_client_configs(state, spec), state,
-                  [&](const pki::Certificate& ca) { return is_our_ca(ca, spec) && !is_needed(ca, state); });
+                  [&](const pki::Certificate& ca) { return is_our_ca(ca, spec); });
 }
 
 pki::Bundle older_cas(const State& state, const Spec& spec) {

@@ -9,13 +9,35 @@
 #include "rotation/revocation.hpp"
 
 namespace webhook_init::rotation {
+namespace {
+
+/// Its peers would refuse a self-signed certificate, and no caBundle would show that.
+void reject_leaving_shared_ca(const State& state, const Spec& spec) {
+  const SecretState& stored = state.stored;
+  const auto is_lasting = [](const pki::Certificate& ca) {
+    return ca.is_from_webhook_init() && !ca.is_single_use_ca();
+  };
+  if (spec.issuer_is_given || !state.issuer.path.empty() || stored.record.issuer != CaIssuer::name ||
+      std::ranges::none_of(stored.ca_bundle, is_lasting))
+    return;
+  throw Error(reason::record_insufficient,
+              "{} shares the CA in Secret {}, and these flags would take it out of that", spec.store_name(),
+              stored.record.ca_secret)
+      .with_remedy(
+          "Give --issuer ca --ca-secret {} and its other flags, or --issuer self-signed if you mean that",
+          stored.record.ca_secret);
+}
+
+}  // namespace
 
 pki::Profile profile(const State& state, const Spec& spec) {
   const pki::Profile& recorded = state.stored.record.profile;
   const pki::Profile& given = spec.certificate.profile;
-  if (!spec.starts_pod()) return pki::filled_in(given, recorded);
-  pki::Profile wanted = pki::filled_in(recorded, given);
-  // Its server cannot start without these files, and more of them harm nobody.
+  pki::Profile wanted = spec.starts_pod() ? pki::filled_in(recorded, given) : pki::filled_in(given, recorded);
+  // A converted Certificate says whether it is a CA, and an upgrade may change that.
+  if (!spec.replaced_certificate.empty()) wanted.is_ca = given.is_ca;
+  if (given.keystore_password) wanted.keystore_password = given.keystore_password;
+  // A pod's server cannot start without these files, and more of them harm nobody.
   if (given.outputs && !std::ranges::includes(pki::output_names(wanted), pki::output_names(given)))
     wanted.outputs->insert(given.outputs->begin(), given.outputs->end());
   return wanted;
@@ -41,6 +63,12 @@ std::optional<Error> why_bad_profile(const State& state, const Spec& spec) {
     return Error(reason::record_insufficient, "a PKCS #12 keystore needs a password")
         .with_remedy("Give --keystore-password SECRET/KEY");
   const auto& chain = state.stored.current.chain;
+  if (wanted.is_ca && !state.stored.record.profile.is_ca && chain && !chain->leaf().may_sign() &&
+      spec.replaced_certificate.empty()) {
+    return Error(reason::not_owned, "{} holds a certificate that is no CA, and --is-ca would replace it",
+                 spec.store_name())
+        .with_remedy("Give the CA another --secret");
+  }
   const bool serves = spec.we_issue() ? pki::allows(pki::usages_for(wanted, ""), "server-auth")
                                       : !chain || !chain->leaf().is_from_webhook_init() ||
                                             pki::allows_server_auth(chain->leaf());
@@ -53,6 +81,7 @@ std::optional<Error> why_bad_profile(const State& state, const Spec& spec) {
 
 pki::Profile profile_to_issue(const State& state, const Spec& spec) {
   pki::Profile wanted = profile(state, spec);
+  reject_leaving_shared_ca(state, spec);
   pki::Profile unasked = wanted;
   unasked.key_encoding.reset();
   pki::each_setting([&](auto member, auto /*flag*/, auto /*field*/) {
@@ -65,17 +94,18 @@ pki::Profile profile_to_issue(const State& state, const Spec& spec) {
     return pair.key && pair.chain->leaf().is_signed_by(state.issuer.path.front()) &&
            !profile_changed(pair, unasked);
   };
-  if (state.issuer.path.empty() || unasked == pki::Profile() || has_signed(state.stored.current) ||
+  const bool is_asked_for = unasked == pki::Profile() && spec.issuer_is_given;
+  if (state.issuer.path.empty() || is_asked_for || has_signed(state.stored.current) ||
       has_signed(state.stored.next))
     return wanted;
   std::vector<std::string> flags;
+  if (!spec.issuer_is_given) flags.emplace_back("--ca-secret");
   pki::each_setting([&](auto member, auto flag, auto /*field*/) {
     if (unasked.*member) flags.emplace_back(flag);
   });
-  throw Error(
-      reason::record_insufficient,
-      "only the record in {} has {}, and the CA in --ca-secret has not signed such a certificate before",
-      spec.store_name(), join(flags))
+  throw Error(reason::record_insufficient,
+              "only the record in {} has {}, and the CA has not signed such a certificate before",
+              spec.store_name(), join(flags))
       .with_remedy("Give those flags to `refresh`");
 }
 
@@ -89,22 +119,14 @@ std::optional<pki::KeyPair> ca_to_renew(const State& state, const Spec& spec) {
   return needs_new_key ? std::nullopt : current.key_pair();
 }
 
-// Some programs read only the first certificate of ca.crt, and must not be left with the one that ends
-// sooner.
-pki::Bundle without_superseded(const SecretState& stored, Time now) {
-  pki::Bundle kept = stored.ca_bundle;
-  for (const pki::Certificate& ca : stored.ca_bundle) {
-    const auto replaces = [&](const pki::Certificate& other) {
-      return other.key_id() == ca.key_id() && other.validity().end > ca.validity().end &&
-             other.is_from_webhook_init() && ca.is_signed_by(other);
-    };
-    const auto depends = [&](const pki::ParsedKeyPair& pair) {
-      return pair.chain && !pair.chain->trusted_until(pki::without(kept, {ca}), now);
-    };
-    if (std::ranges::any_of(stored.ca_bundle, replaces) && !depends(stored.current) && !depends(stored.next))
-      std::erase(kept, ca);
-  }
-  return kept;
+// Some peers read only the first certificate of ca.crt. Other Secrets keep their order, by which pods of
+// earlier releases judge the CAs.
+void put_current_ca_first(SecretState& stored, Time now) {
+  if (stored.record.profile == pki::Profile() || !stored.current.chain) return;
+  pki::Bundle current = stored.current.chain->root_cas_in(stored.ca_bundle, now);
+  std::ranges::stable_sort(current, std::greater(),
+                           [](const pki::Certificate& ca) { return ca.validity().end; });
+  stored.ca_bundle = pki::merged(std::move(current), stored.ca_bundle);
 }
 
 }  // namespace webhook_init::rotation

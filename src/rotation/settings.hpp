@@ -19,7 +19,7 @@ pki::Profile profile_to_issue(const State& state, const Spec& spec);
 /// The lasting CA whose key the next certificate keeps, so that all it has signed still verifies.
 std::optional<pki::KeyPair> ca_to_renew(const State& state, const Spec& spec);
 
-/// The stored CAs, less those that a later certificate of ours for the same key has replaced.
-pki::Bundle without_superseded(const SecretState& stored, Time now);
+/// For a promotion.
+void put_current_ca_first(SecretState& stored, Time now);
 
 }  // namespace webhook_init::rotation

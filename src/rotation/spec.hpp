@@ -178,6 +178,7 @@ struct Spec {
   std::string ns;
   CertificateSpec certificate;
   IssuerSpec issuer;
+  bool issuer_is_given = false;
   /// Without one, the directory is the store.
   std::optional<SecretSpec> secret;
   DirectorySpec directory;

@@ -319,6 +319,7 @@ class Rules {
     }
     save.stored.provenance.issued_for = spec_.secret_id();
     save.stored.current = std::exchange(save.stored.next, {});
+    put_current_ca_first(save.stored, state_.now);
     return save;
   }
 

@@ -34,10 +34,10 @@ void require_record(const SecretState& stored, const Spec& spec) {
                                   : "holds no certificate with a name");
 }
 
-Spec completed_from_secret(Spec spec, const SecretState& stored, bool has_issuer_flag) {
+Spec completed_from_secret(Spec spec, const SecretState& stored) {
   if (stored.unreadable_record) throw *stored.unreadable_record;
   const bool is_ours = stored.provenance.written_by_us();
-  if (!is_ours && !has_issuer_flag) spec.issuer = ExternalIssuer{};
+  if (!is_ours && !spec.issuer_is_given) spec.issuer = ExternalIssuer{};
   if (!is_ours && spec.we_issue() && !stored.resource_version.empty())
     throw cannot_stand_in(spec, "was not written by webhook-init");
   SecretState completed = stored;
@@ -51,7 +51,7 @@ Spec completed_from_secret(Spec spec, const SecretState& stored, bool has_issuer
     spec.certificate.essential_names = {service == record.names.end() ? record.names.front() : *service};
   // Our own certificate follows the record as it is when we issue.
   spec.certificate.names = spec.we_issue() ? pki::Names() : record.names;
-  if (is_ours && !has_issuer_flag) spec.issuer = recorded_issuer(record, spec);
+  if (is_ours && !spec.issuer_is_given) spec.issuer = recorded_issuer(record, spec);
   if (spec.is_refresh() && !spec.restarts() && spec.touch_pods.empty()) {
     std::ranges::set_difference(record.workloads, spec.forget.workloads, std::back_inserter(spec.restart));
     spec.restart_is_recorded = true;

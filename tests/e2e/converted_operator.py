@@ -39,7 +39,8 @@ class Operator:
 
     def start(self, kind, *flags, index=0, via=None):
         account = self.accounts[self.converted.pod(kind, index)["spec"]["serviceAccountName"]]
-        arguments = [*self.converted.args(kind, index), "--settle=300ms", *flags]
+        given = [each.replace("$(WEBHOOK_INIT_JOB_UID)", "uid") for each in self.converted.args(kind, index)]
+        arguments = [*given, "--settle=300ms", *flags]
         return self.tool.start(*arguments, account=account.via(via) if via else account, in_pod=True)
 
     def run(self, kind, *flags, expect=0, **options):

@@ -21,6 +21,7 @@ OTHER_VALUES = [
     "two words",
     "'it''s'",
     "'no'",
+    '"é it\\\'s"',
     '"\\t\\u00e9\\N\\_\\x41/ \\U0001F600"',
     "!!str 12",
     "!!int '12'",

@@ -1,4 +1,4 @@
-"""A converted Certificate gets the Secret that cert-manager writes for it. The expected values are cert-manager's."""
+"""A converted Certificate gets the Secret that cert-manager writes, which the expected values describe."""
 
 import pytest
 from operator_manifests import certificate, issuer
@@ -6,6 +6,7 @@ from secret_contents import contents_of
 from trust import accepts_each_other
 
 from harness import certs, objects
+from harness.traffic import Traffic
 
 USUAL = {
     "keys": [],
@@ -71,6 +72,7 @@ CASES = {
             "extended": ["clientAuth", "emailProtection", "serverAuth"],
         },
     ),
+    "cert sign with no isCA": ({"usages": ["cert sign"]}, {"usages": ["key_cert_sign"]}),
     "a client with no name": (
         {"usages": ["client auth"], "dnsNames": [], "commonName": "client"},
         {"usages": [], "extended": ["clientAuth"], "names": [], "subject": [["CN=client"]]},
@@ -104,12 +106,27 @@ def test_each_field(operator, sandbox, spec, differences):
     assert sandbox.get("Secret", "hook-tls") == written
 
 
-def test_a_server_that_is_its_own_ca_can_still_sign(operator, sandbox):
-    operator.apply(operator.manifests(isCA=True))
-    operator.run("Job")
-    contents = contents_of(sandbox.secret())
-    assert (contents["ca"], contents["usages"]) == (True, [*USUAL["usages"], "key_cert_sign"])
-    assert operator.is_trusted("ValidatingWebhookConfiguration", operator.name)
+def test_a_server_may_become_its_own_ca_and_cease_to_be_with_no_failed_admission(
+    operator, sandbox, api, webhook
+):
+    def upgrade(is_ca):
+        operator.apply(operator.manifests(isCA=is_ca, commonName="hook"))
+        operator.run("Job")
+        webhook.serve(operator.pair())
+        assert contents_of(sandbox.secret())["ca"] == is_ca
+
+    upgrade(False)
+    sandbox.await_admitted()
+    with Traffic(sandbox.namespace, api) as traffic:
+        upgrade(True)
+        assert sandbox.secret()["ca.crt"].startswith(operator.pair().cert)
+        operator.run("CronJob", "--force")
+        traffic.await_more()
+        webhook.serve(operator.pair())
+        traffic.await_more()
+        upgrade(False)
+        traffic.await_more()
+    assert traffic.failures == []
 
 
 def test_certificates_under_one_root_trust_each_other_and_no_others(operator, sandbox):

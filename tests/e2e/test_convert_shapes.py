@@ -14,6 +14,7 @@ from operator_manifests import (
     issuer,
     operator,
     run_convert,
+    text_of,
     workload,
 )
 
@@ -83,10 +84,11 @@ CLIENT = certificate("client", secretName="client-tls", **SIGNED)
         ([certificate(**SIGNED), workload()], False),
         ([certificate(**SIGNED), workload(), CLIENT], True),
         ([certificate(**SIGNED), workload(), workload("peer")], True),
+        ([certificate(**SIGNED), workload(kind="StatefulSet", replicas=3)], True),
         ([certificate(**SIGNED), workload("reader", "root-ca")], True),
         ([certificate(usages=["server auth", "client auth"], **SIGNED), workload()], True),
     ],
-    ids=["alone", "shared", "two workloads", "read", "a client too"],
+    ids=["alone", "shared", "two workloads", "replicas that are peers", "read", "a client too"],
 )
 def test_a_ca_lasts_only_if_more_than_the_api_server_depends_on_it(tool, others, lasts):
     converted = convert(tool, [*ca_chain(), *others, annotated(configuration())])
@@ -215,6 +217,7 @@ def test_no_field_is_dropped_in_silence(tool, spec, named):
 def test_server_only_keeps_a_certificate_from_serving_a_client(tool, usages):
     converted = convert(tool, operator(usages=usages), "--server-only=serving")
     assert converted.flag("--usage") == ["digital-signature,key-encipherment,server-auth"]
+    assert "[SuspiciousFlag]" in convert(tool, operator(usages=usages), "--server-only=hook-tls").log
 
 
 @pytest.mark.parametrize("name", ["corp", "ClusterIssuer/corp", "clusterissuers/corp"])
@@ -240,6 +243,19 @@ def test_the_user_names_webhooks_that_come_later(tool):
         ["v1.example.com"],
     )
     assert ["--ignore-missing" in converted.args(kind) for kind in ("Job", "CronJob")] == [False, True]
+
+
+def test_it_asks_for_each_kind_of_later_target_and_each_webhooks_certificate(tool):
+    crds = [objects.crd("example.com", client) for client in (None, entry()["clientConfig"])]
+    plain, converting = (
+        objects.new("ConfigMap", "crds", data={"a": text_of([annotated(each)])}) for each in crds
+    )
+    assert convert(tool, [*operator(), plain]).flag("--crd") == []
+    assert (
+        "Name each with --crd" in run_convert(tool, [*operator(), converting], "--mutating=a", expect=1).err
+    )
+    two = [issuer(), *(certificate(name, secretName=name) for name in ("webhook", "injector"))]
+    assert "demo/injector: it is a webhook's" in run_convert(tool, two, "--mutating=a=webhook", expect=1).err
 
 
 def policy(**spec):
@@ -286,6 +302,17 @@ REFUSED = {
     "its usages leave out server auth": operator(usages=["client auth"]),
     "--usage 'flying' is not one of": operator(usages=["flying"]),
     "the certificate needs a --subject": operator(dnsNames=[])[:3],
+    "its CA is for clients alone": [
+        issuer(),
+        certificate("root", secretName="root-ca", isCA=True, usages=["client auth"]),
+        *ca_chain()[2:],
+        CLIENT,
+    ],
+    "its Secret must stay in the namespace cert-manager, as its name is taken in demo": [
+        *in_namespace("cert-manager", *ca_chain()[:2]),
+        issuer("signer", "ClusterIssuer", ca={"secretName": "root-ca"}),
+        certificate("root", issuerRef={"kind": "ClusterIssuer", "name": "signer"}),
+    ],
     "a JKS keystore": operator(keystores={"jks": {"create": True}}),
     "needs a passwordSecretRef": operator(keystores={"pkcs12": {"create": True}}),
     "its field otherNames": operator(otherNames=[{"oid": "1.2.3"}]),

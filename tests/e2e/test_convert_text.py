@@ -54,7 +54,7 @@ def test_input_with_nothing_to_convert_passes_through(tool, text):
     assert run_convert(tool, text).out == text
 
 
-@pytest.mark.parametrize("text", ["", "\n", "---\n# nothing\n---\n"])
+@pytest.mark.parametrize("text", ["", "\n", "null\n", "{}", "---\n# nothing\n---\n"])
 def test_empty_input_is_an_error(tool, text):
     assert "the input is empty" in run_convert(tool, text, expect=1).err
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from operator_manifests import ca_chain, certificate, workload
 from server_clock import shifted
-from trust import accepts_each_other
+from trust import accepts, accepts_each_other
 
 from harness import certs, objects
 from harness.api import VALIDATING
@@ -13,13 +13,15 @@ from harness.api import VALIDATING
 SIGNED = {"issuerRef": {"name": "signer"}, "privateKey": {"algorithm": "ECDSA"}}
 
 
+def manifests_of(operator):
+    """The CA, a webhook's certificate and a client's, in that order."""
+    for_client = {"secretName": "client-tls", "usages": ["client auth"], "commonName": "c", "dnsNames": []}
+    return [*ca_chain(), *operator.manifests(**SIGNED)[1:], certificate("client", **for_client, **SIGNED)]
+
+
 @pytest.fixture
 def peers(operator):
-    """The CA, a webhook's certificate and a client's, in that order."""
-    client = certificate(
-        "client", secretName="client-tls", usages=["client auth"], commonName="c", dnsNames=[], **SIGNED
-    )
-    operator.apply([*ca_chain(), *operator.manifests(**SIGNED)[1:], client])
+    operator.apply(manifests_of(operator))
     return operator
 
 
@@ -39,13 +41,24 @@ def test_the_jobs_may_start_in_any_order(peers, sandbox):
 def test_peers_that_read_their_secret_once_trust_each_other_through_every_renewal(peers, sandbox):
     peers.run_all("Job")
     seen, first_ca = [read(sandbox)], sandbox.secret("root-ca")
-    for index in (1, 2, 0, 1, 2):
+    for index in (1, 2, 0, 0, 1, 2):
         peers.run("CronJob", "--force", "--validity=400d", index=index)
         seen.append(read(sandbox))
     assert all(accepts_each_other(server, client) for server, _ in seen for _, client in seen)
     ca = sandbox.secret("root-ca")
-    assert (ca["tls.key"], ca["ca.crt"]) == (first_ca["tls.key"], ca["tls.crt"])
-    assert [each["ca.crt"] for each in seen[-1]] == [ca["tls.crt"]] * 2 != [first_ca["tls.crt"]] * 2
+    assert (ca["tls.key"], ca["tls.crt"] == first_ca["tls.crt"]) == (first_ca["tls.key"], False)
+    assert all(each["ca.crt"].startswith(ca["tls.crt"]) for each in (ca, *seen[-1]))
+
+
+def test_a_lost_ca_is_made_again_and_the_api_server_trusts_every_certificate_meanwhile(peers, sandbox):
+    peers.run_all("Job")
+    served = peers.pair()
+    sandbox.delete("Secret", "root-ca")
+    peers.run_all("CronJob")
+    assert accepts_each_other(*read(sandbox))
+    assert peers.is_trusted(VALIDATING, peers.name)
+    assert accepts(sandbox.bundles(VALIDATING, peers.name)[0], served, sandbox.dns_name)
+    assert served != peers.pair()
 
 
 def test_the_schedule_gives_every_peer_the_renewed_ca_before_the_old_one_ends(peers, sandbox, proxy):
@@ -57,7 +70,7 @@ def test_the_schedule_gives_every_peer_the_renewed_ca_before_the_old_one_ends(pe
     for index in (1, 2, 0, 1, 2):
         peers.run("CronJob", index=index, via=proxy.endpoint)
     for data in read(sandbox):
-        assert data["ca.crt"] == sandbox.secret("root-ca")["tls.crt"]
+        assert data["ca.crt"].startswith(sandbox.secret("root-ca")["tls.crt"])
         assert certs.parse(data["tls.crt"])[0].not_valid_after > old_end + timedelta(days=240)
 
 
@@ -82,12 +95,21 @@ def test_the_move_from_cert_manager_keeps_its_key_so_running_peers_accept_our_ce
 
 
 def test_revoking_it_makes_a_new_key_and_the_next_refresh_of_each_leaf_follows(peers, sandbox, tool):
+    (tool.home / "values.yaml").write_text("cronJob: {onCall: true}")
+    peers.apply(manifests_of(peers), "--values=values.yaml")
     peers.run_all("Job")
     leaked, (old_server, old_client) = sandbox.secret("root-ca"), read(sandbox)
-    tool.run("refresh", "--secret=root-ca", "--force", "--revoke", account=sandbox.admin)
+    bundles = sandbox.bundles(VALIDATING, peers.name)
+    on_call = [each["metadata"]["name"] for each in peers.converted.all("CronJob")]
+    assert (
+        "until its own `refresh` has run"
+        in peers.run("CronJob", index=on_call.index("root-webhook-init-revoke")).err
+    )
+    assert sandbox.bundles(VALIDATING, peers.name) == bundles
     assert sandbox.secret("root-ca")["tls.key"] != leaked["tls.key"]
     tool.run("status", "--secret=hook-tls", account=sandbox.admin, expect=3)
-    peers.run_all("CronJob")
+    for name in ("serving", "client"):
+        peers.run("CronJob", index=on_call.index(f"{name}-webhook-init"))
     server, client = read(sandbox)
     assert accepts_each_other(server, client)
     assert not accepts_each_other(server, old_client | {"ca.crt": client["ca.crt"]})
@@ -95,9 +117,32 @@ def test_revoking_it_makes_a_new_key_and_the_next_refresh_of_each_leaf_follows(p
     assert sandbox.bundles(VALIDATING, peers.name) == [sandbox.secret("root-ca")["tls.crt"]]
 
 
-def test_a_mistaken_secret_flag_does_not_replace_its_key(peers, sandbox, tool):
-    peers.run("Job")
-    before = sandbox.secret("root-ca")
-    result = tool.run("run", "--service=hook", "--secret=root-ca", account=sandbox.admin, expect=1)
-    assert "holds a lasting CA" in result.err
-    assert sandbox.secret("root-ca") == before
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--service=hook", "--secret=root-ca"], "holds a lasting CA"),
+        (["--is-ca", "--secret=client-tls"], "--is-ca would replace it"),
+        (["--secret=client-tls"], "would take it out of that"),
+    ],
+)
+def test_a_mistaken_flag_replaces_no_key(peers, sandbox, tool, flags, message):
+    peers.run_all("Job")
+    before = sandbox.secret("root-ca"), read(sandbox)
+    assert message in tool.run("run", *flags, account=sandbox.admin, expect=1).err
+    assert (sandbox.secret("root-ca"), read(sandbox)) == before
+
+
+def test_a_certificate_in_another_namespace_drops_a_revoked_ca_too(sandbox, api, tool):
+    def command(*flags):
+        tool.run(*flags, "--settle=0s", account=sandbox.admin)
+
+    other = api.create(objects.new("Namespace", sandbox.unique("other")))["metadata"]["name"]
+    leaf = ["-n", other, "--service=api", "--issuer=ca", f"--ca-secret={sandbox.namespace}/ca"]
+    command("run", "--secret=ca", "--is-ca")
+    command("run", *leaf)
+    command("refresh", "--secret=ca", "--force", "--revoke")
+    tool.run("status", "-n", other, "--secret=api-tls", account=sandbox.admin, expect=3)
+    command("refresh", *leaf)
+    assert (
+        objects.secret_data(api.get("Secret", "api-tls", other))["ca.crt"] == sandbox.secret("ca")["tls.crt"]
+    )

@@ -120,7 +120,11 @@ def test_outputs_follow_a_renewal_and_a_new_password_and_go_when_asked(hook, san
     hook.refresh(*flags)
     assert_keystore_is_current(sandbox.secret(), "pässword")
     hook.refresh("--additional-output=none")
+    hook.run()
     assert sorted(sandbox.secret()) == ["ca.crt", "tls.crt", "tls.key"]
+    assert not [
+        each for each in hook.cert_dir.rglob("*") if each.name in ("keystore.p12", "tls-combined.pem")
+    ]
 
 
 def test_a_missing_password_is_waited_for_and_stops_no_repair(hook, sandbox):
@@ -173,3 +177,34 @@ def test_java_serves_from_the_keystore_and_trusts_by_the_truststore(sandbox, too
 )
 def test_a_wrong_flag_is_named(tool, flags, message):
     assert message in tool.run("run", "--service=hook", "-n", "demo", *flags, expect=2).err
+
+
+def test_a_pod_gets_a_keystore_that_its_own_password_opens(hook, sandbox):
+    set_password(sandbox)
+    sandbox.create(objects.secret("newer", {"password": b"newer"}))
+    hook.run(*KEYSTORE)
+    hook.run(KEYSTORE[0], "--keystore-password=newer/password")
+    assert_keystore_is_current({name: read_file(hook, name) for name in sandbox.secret()}, "newer")
+
+
+def test_an_edited_record_gets_nothing_from_a_ca_that_never_signed_it(sandbox, tool):
+    ca = certs.make("company", ca=True)
+    sandbox.create(objects.secret("ca", {"tls.crt": ca.cert, "tls.key": ca.key}))
+    tool.run("run", "--secret=hook-tls", "--host=none", "--subject=CN=a", account=sandbox.admin)
+    record = {
+        "secret": f"{sandbox.namespace}/hook-tls",
+        "issuer": "ca",
+        "caSecret": "ca",
+        "profile": {"keyEncoding": "pkcs8"},
+    }
+    leaf = certs.parse(sandbox.secret()["tls.crt"])[0]
+    end = leaf.not_valid_after.strftime("%Y-%m-%dT%H:%M:%SZ")
+    record["certificates"] = [
+        {"fingerprint": certs.fingerprints(sandbox.secret()["tls.crt"])[0][:16], "notAfter": end}
+    ]
+    sandbox.patch(
+        "Secret", "hook-tls", {"metadata": {"annotations": {"webhook-init/record": json.dumps(record)}}}
+    )
+    assert (
+        "has not signed such" in tool.run("refresh", "--secret=hook-tls", account=sandbox.admin, expect=1).err
+    )

@@ -107,3 +107,10 @@ def test_a_secret_that_lists_no_target_says_so(fresh):
 
 def test_revoke_alone_says_that_the_key_stays(live):
     assert "KeyKept" in alone(live, "refresh", "--revoke").err
+
+
+def test_a_dry_run_renews_nothing_and_succeeds(live, sandbox, tool):
+    before = sandbox.secret()
+    log = tool.run("refresh", "--secret=hook-tls", "--force", "--dry-run", account=sandbox.admin).err
+    assert "promoted the staged certificate" in log
+    assert sandbox.secret() == before

@@ -54,7 +54,8 @@ std::string converted(const std::string& text) {
 
 void conversions(const std::string& text) {
   const std::string once = converted(text);
-  expect(converted(once) == once);
+  // Issuers alone leave nothing.
+  refusable([&] { expect(converted(once) == once); });
 }
 
 void values(const std::string& text) {

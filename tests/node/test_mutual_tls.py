@@ -1,4 +1,4 @@
-"""Two converted workloads under one CA, each of which reads its Secret only once and keeps calling the other."""
+"""Two converted workloads under one CA. Each reads its Secret only once, and keeps calling the other."""
 
 import json
 import subprocess
@@ -113,10 +113,11 @@ def test_no_handshake_fails_through_the_renewal_of_each_certificate_and_of_their
     first_ca = secret("ca")["tls.crt"]
     with Handshakes(release) as handshakes:
         handshakes.await_more()
-        # So each side meets the other with an older and a newer certificate, under the old and the renewed CA.
+        # So older and newer certificates meet, under the old and the renewed CA.
         for name in ("left", "ca", "right", "left"):
             release.run_cron_job("--force", name=f"{name}-webhook-init")
             handshakes.await_more()
     print(handshakes.total)
     assert handshakes.total["peer refused"] == 0
-    assert secret("left")["ca.crt"] == secret("right")["ca.crt"] == secret("ca")["tls.crt"] != first_ca
+    assert secret("ca")["tls.crt"] != first_ca
+    assert all(secret(name)["ca.crt"].startswith(secret("ca")["tls.crt"]) for name in PEERS)

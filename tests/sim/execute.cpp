@@ -30,8 +30,7 @@ void run(Process& process) {
   std::optional<DirectoryStore> directory;
   if (spec.storage() == rotation::Storage::directory) directory.emplace(process);
   SecretStore secret(process);
-  if (spec.scope == rotation::Scope::secret)
-    spec = rotation::completed_from_secret(spec, secret.fetch(), false);
+  if (spec.scope == rotation::Scope::secret) spec = rotation::completed_from_secret(spec, secret.fetch());
   Targets targets(process, directory ? nullptr : &secret);
   Issuer issuer(process, spec);
   Revocations revocations(process);

@@ -50,7 +50,7 @@ void AdditionalOutputs::read(Contents& contents) {
     // It must not stop a repair.
     stored.warnings.push_back(
         {reason::keystore_outdated,
-         fmt::format("its keystore cannot be checked or renewed: {}{}",
+         fmt::format("its keystore cannot be checked, and no renewal can finish: {}{}",
                      error.reason() == reason::keystore_outdated ? "it needs " : "", error.what())});
     if (stored.outputs.size() < names.size()) stored.lagging.push_back(pki::keystore_name);
   }

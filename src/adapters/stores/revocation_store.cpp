@@ -5,7 +5,17 @@
 namespace webhook_init::adapters {
 
 rotation::RevocationList RevocationStore::read() {
-  const kube::Response response = client_.read(kube::get(object_));
+  rotation::RevocationList list = read(object_);
+  if (const auto* ca = std::get_if<rotation::CaIssuer>(&spec_.issuer);
+      ca != nullptr && ca->secret.ns != object_.ns) {
+    for (rotation::RevokedCa& entry : read(manifests::revocations_ref(ca->secret.ns)).entries)
+      list.entries.push_back(std::move(entry));
+  }
+  return list;
+}
+
+rotation::RevocationList RevocationStore::read(const kube::ObjectRef& object) {
+  const kube::Response response = client_.read(kube::get(object));
   if (response.result == kube::Result::absent) return {};
   if (response.result == kube::Result::ok) return rotation::revocations_in(response.body);
   if (response.result != kube::Result::forbidden) throw kube::as_error(response);

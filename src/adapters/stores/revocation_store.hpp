@@ -6,18 +6,22 @@
 
 namespace webhook_init::adapters {
 
-/// The namespace's ConfigMap of revoked CAs.
+/// The ConfigMap of revoked CAs beside the Spec's Secret. A CA in another namespace is revoked in the one
+/// there.
 class RevocationStore final : public rotation::Revocations {
  public:
-  RevocationStore(kube::Client& client, const std::string& ns)
-      : client_(client), object_(manifests::revocations_ref(ns)) {}
+  RevocationStore(kube::Client& client, const rotation::Spec& spec)
+      : client_(client), spec_(spec), object_(manifests::revocations_ref(spec.secret->id.ns)) {}
 
   rotation::RevocationList read() override;
   std::optional<WriteError> add(const rotation::RevocationList& list,
                                 const std::vector<rotation::RevokedCa>& entries) override;
 
  private:
+  rotation::RevocationList read(const kube::ObjectRef& object);
+
   kube::Client& client_;
+  const rotation::Spec& spec_;
   kube::ObjectRef object_;
 };
 

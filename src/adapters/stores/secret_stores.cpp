@@ -45,7 +45,7 @@ std::optional<WriteError> SecretStore::write(rotation::SecretState& stored) {
   if (stored.current.empty())
     request.expected_warning = "tls: failed to find any PEM data in certificate input";
   return client_.write({request}, [&](std::size_t /*index*/, const json::value& metadata) {
-    stored.resource_version = kube::resource_version_of(metadata);
+    if (!client_.dry_run()) stored.resource_version = kube::resource_version_of(metadata);
     stored.uid = string_at(metadata, "/metadata/uid");
     if (changes_data) stored.changed_at = client_.dry_run() ? client_.now() : changed_at(metadata);
     if (manager != kube::field_manager && stored.warnings.empty()) {

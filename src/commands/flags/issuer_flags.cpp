@@ -73,6 +73,7 @@ void parse_issuer(const Flags& flags, rotation::Spec& spec) {
   const std::string kind = one_of("--issuer", flags.value("--issuer"),
                                   std::array{"self-signed"sv, "ca"sv, "external"sv, "cert-manager"sv});
   check_issuer_combinations(flags, kind, spec.secret.has_value());
+  spec.issuer_is_given = flags.has("--issuer");
   pki::each_setting([&](auto member, auto flag, auto /*field*/) {
     if (spec.certificate.profile.*member && kind != "ca" && kind != "self-signed")
       throw UsageError("{} needs --issuer self-signed or ca: the others make the certificate themselves",

@@ -36,23 +36,26 @@ TEST_CASE("a list of targets skips what it cannot read") {
 }
 
 TEST_CASE("a record reads back as it was written") {
-  const rotation::Record record{.secret = "ns/tls",
-                                .names = {"hook.ns.svc"},
-                                .targets = {{rotation::Kind::crd, "a"}},
-                                .forgotten_targets = {{rotation::Kind::mutating, "b"}},
-                                .selector = "app in (a, b)",
-                                .workloads = {{"DaemonSet", "c"}},
-                                .issuer = "ca",
-                                .ca_secret = "company",
-                                .validity = std::chrono::hours(48),
-                                .renew_before = std::chrono::milliseconds(1500),
-                                .certificates = {{"0123", ManualClock::start}},
-                                .first_certificate = "4567",
-                                .lost_cas = {"89ab"},
-                                .request_ids = {"2", "1"},
-                                .revocation_request = {"ca:cdef"},
-                                .revoking = {{"cdef"}},
-                                .unknown_fields = {{"later", true}}};
+  const rotation::Record record{
+      .secret = "ns/tls",
+      .names = {"hook.ns.svc"},
+      .targets = {{rotation::Kind::crd, "a"}},
+      .forgotten_targets = {{rotation::Kind::mutating, "b"}},
+      .selector = "app in (a, b)",
+      .workloads = {{"DaemonSet", "c"}},
+      .issuer = "ca",
+      .ca_secret = "shared/company",
+      .validity = std::chrono::hours(48),
+      .renew_before = std::chrono::milliseconds(1500),
+      .profile = {.is_ca = true, .subject = "CN=a", .uris = pki::Items(), .outputs = pki::Items{"der"}},
+      .warnings = {"a, b"},
+      .certificates = {{"0123", ManualClock::start}},
+      .first_certificate = "4567",
+      .lost_cas = {"89ab"},
+      .request_ids = {"2", "1"},
+      .revocation_request = {"ca:cdef"},
+      .revoking = {{"cdef"}},
+      .unknown_fields = {{"later", true}}};
   const json::object metadata{{"annotations", to_json(record_annotations(record))}};
   CHECK(record_in(json::object{{"metadata", metadata}}) == record);
 }

@@ -2,6 +2,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "pki/subject.hpp"
 #include "support/certificates.hpp"
 
 namespace webhook_init::pki {
@@ -27,7 +28,7 @@ TEST_CASE("names take one form, or are refused") {
 
 TEST_CASE("a certificate of each key type reads back, and verifies only under its own CA and in its time") {
   const Certificate other = issued({"hook"}).root_ca;
-  for (const std::string type : {"ecdsa-p256", "ecdsa-p384", "rsa-2048"}) {
+  for (const std::string type : {"ecdsa-p256", "ecdsa-p384", "ecdsa-p521", "ed25519", "rsa-2048"}) {
     const auto [key_pair, root_ca] =
         issue_self_signed({{"hook", "::1", "*.example.com"}, type, today, in_days(9)});
     const Chain& chain = key_pair.chain;
@@ -46,6 +47,42 @@ TEST_CASE("a certificate of each key type reads back, and verifies only under it
     CHECK(!chain.trusted_until({root_ca}, in_days(9) + std::chrono::seconds(1)));
     CHECK(!chain.trusted_until({other}, today));
   }
+}
+
+TEST_CASE("a subject is read as RFC 4514 writes it") {
+  for (const auto& [text, wanted] : {std::pair{"CN=web,O=Example", "CN=web,O=Example"},
+                                     {"cn = web , dc=com", "CN=web,DC=com"},
+                                     {R"(CN=a\, b\+c\ )", R"(CN=a\, b\+c\ )"},
+                                     {"O=\u00e9", R"(O=\C3\A9)"},
+                                     {"O=a+O=b,2.5.4.6=Germany", "O=b+O=a,C=Germany"},
+                                     {"1.2.3.4=a", "1.2.3.4=a"},
+                                     {"", ""}}) {
+    CHECK(canonical_subject(text) == wanted);
+    CHECK(canonical_subject(wanted) == wanted);
+  }
+  for (const std::string text : {"web", "CN=", "CN=a,", "/CN=a", "Colour=red", R"(CN=\FF)"})
+    CHECK_MESSAGE(!canonical_subject(text), text);
+}
+
+TEST_CASE("a certificate follows its own profile, and each other setting is noticed") {
+  const Profile profile{.subject = "",
+                        .usages = Items{"client-auth"},
+                        .uris = Items{"urn:a"},
+                        .emails = Items(),
+                        .key_encoding = "pkcs1"};
+  const auto [key_pair, root_ca] =
+      issue_self_signed({.key_type = "ecdsa-p256", .now = today, .end = in_days(9), .profile = profile});
+  CHECK(deviation(key_pair, profile).empty());
+  CHECK(key_pair.chain.leaf().is_from_webhook_init());
+  CHECK(key_pair.chain.trusted_until({root_ca}, today));
+  // As a server presents it.
+  CHECK(!Chain(key_pair.chain.certificates()).trusted_until({root_ca}, today));
+  CHECK(deviation(key_pair, {.is_ca = true}) == "--is-ca");
+  CHECK(deviation(key_pair, {.subject = "CN=a"}) == "--subject");
+  CHECK(deviation(key_pair, {.usages = Items{"client-auth", "server-auth"}}) == "--usage");
+  CHECK(deviation(key_pair, {.uris = Items()}) == "--uri");
+  CHECK(deviation(key_pair, {.emails = Items{"a@example.com"}}) == "--email");
+  CHECK(deviation(key_pair, {.key_encoding = "pkcs8"}) == "--key-encoding");
 }
 
 TEST_CASE("a parsed key pair says what is wrong with it") {

@@ -106,11 +106,11 @@ TEST_CASE_FIXTURE(Scene, "--secret alone gives the recorded issuer and workloads
   record.issuer = "ca";
   record.ca_secret = "company";
   record.workloads = {{"Deployment", "hook"}};
-  const Spec completed = completed_from_secret(spec, state.stored, false);
+  const Spec completed = completed_from_secret(spec, state.stored);
   CHECK(std::get<CaIssuer>(completed.issuer).secret.text() == "ns/company");
   CHECK(completed.restart == std::vector<Workload>{{"Deployment", "hook"}});
   record.secret = state.stored.provenance.issued_for = "other/tls";
-  CHECK(error_of([&] { completed_from_secret(spec, state.stored, false); }) == has("another Secret"));
+  CHECK(error_of([&] { completed_from_secret(spec, state.stored); }) == has("another Secret"));
 }
 
 TEST_CASE_FIXTURE(Scene, "a request id turns --force off once it is stored, and old ids make room") {

@@ -45,6 +45,7 @@ TEST_CASE_FIXTURE(Scene, "run says so when only its default lifetime makes a cer
 }
 
 TEST_CASE_FIXTURE(Scene, "run does not change the key type back when it renews for another reason") {
+  spec.directory.path = "certs";
   store(issued_for("ns/tls", {"hook"}, "ecdsa-p384"));
   spec.certificate.key_type = "ecdsa-p256";
   state.now = in_days(61);
