@@ -70,7 +70,10 @@ void refuse_cert_manager_itself(const Object& target) {
 
 /// Moves `object` into the inventory, if it belongs there.
 void sort_in(Object& object, Inventory& inventory) {
-  if (object.group.empty() && object.kind == "Namespace") inventory.first_configuration.reset();
+  if (object.group.empty() && object.kind == "Namespace") {
+    inventory.first_configuration.reset();
+    inventory.last_namespace = object.document;
+  }
   if (object.is_of_cert_manager()) {
     const bool is_issuer = object.kind == "Issuer" || object.kind == "ClusterIssuer";
     if (!is_issuer && object.kind != "Certificate")
@@ -89,7 +92,8 @@ void sort_in(Object& object, Inventory& inventory) {
   if (creates_targets(object)) inventory.target_creators.push_back(object);
   if (const rotation::TargetKind* kind = object.target_kind()) {
     refuse_cert_manager_itself(object);
-    if (kind->has_webhooks && !inventory.first_configuration) inventory.first_configuration = object.document;
+    if (kind->has_webhooks && !inventory.first_configuration && inventory.last_namespace != object.document)
+      inventory.first_configuration = object.document;
     if (json::value& spec = object.value.get_object()["spec"]; spec.is_object())
       spec.get_object().erase("versions");
     if (!injection_annotations(object).empty() || !client_config_pointers(object).empty())

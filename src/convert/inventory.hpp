@@ -81,7 +81,9 @@ struct Inventory {
   std::vector<Object> target_creators;
   /// Those of all objects but cert-manager's.
   std::set<std::string> namespaces;
-  /// The first document with a webhook configuration, if no Namespace follows it.
+  /// The last document with a Namespace.
+  std::optional<std::size_t> last_namespace;
+  /// The first document after that one with a webhook configuration.
   std::optional<std::size_t> first_configuration;
 };
 

@@ -46,6 +46,8 @@ def test_a_self_signed_certificate_becomes_a_job_and_a_cron_job_before_the_webho
 def test_our_objects_follow_their_namespace(tool):
     converted = convert(tool, [*operator(), objects.new("Namespace", "demo")])
     assert [each["kind"] for each in converted.documents[2:4]] == ["Namespace", "ServiceAccount"]
+    listed = {"apiVersion": "v1", "kind": "List", "items": [objects.new("Namespace", "demo"), *operator()]}
+    assert [each["kind"] for each in convert(tool, [listed]).documents[:2]] == ["List", "ServiceAccount"]
 
 
 @pytest.mark.parametrize(
