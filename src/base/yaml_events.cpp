@@ -60,9 +60,10 @@ const yaml_event_t& YamlEvents::next() {
 }
 
 std::size_t YamlEvents::offset_of(const yaml_mark_t& mark) {
-  for (; characters_ < mark.index && bytes_ < text_.size(); ++characters_) {
-    while (++bytes_ < text_.size() && continues_character(text_[bytes_])) {
-    }
+  for (; bytes_ < text_.size(); ++bytes_) {
+    if (continues_character(text_[bytes_])) continue;
+    if (characters_ >= mark.index) break;
+    ++characters_;
   }
   return bytes_;
 }

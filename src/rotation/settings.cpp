@@ -94,12 +94,13 @@ pki::Profile profile_to_issue(const State& state, const Spec& spec) {
     return pair.key && pair.chain->leaf().is_signed_by(state.issuer.path.front()) &&
            !profile_changed(pair, unasked);
   };
-  const bool is_asked_for = unasked == pki::Profile() && spec.issuer_is_given;
+  const bool ca_is_recorded = spec.scope == Scope::secret && !spec.issuer_is_given;
+  const bool is_asked_for = unasked == pki::Profile() && !ca_is_recorded;
   if (state.issuer.path.empty() || is_asked_for || has_signed(state.stored.current) ||
       has_signed(state.stored.next))
     return wanted;
   std::vector<std::string> flags;
-  if (!spec.issuer_is_given) flags.emplace_back("--ca-secret");
+  if (ca_is_recorded) flags.emplace_back("--ca-secret");
   pki::each_setting([&](auto member, auto flag, auto /*field*/) {
     if (unasked.*member) flags.emplace_back(flag);
   });

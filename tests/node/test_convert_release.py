@@ -1,8 +1,9 @@
 """A chart that expects cert-manager, installed through `convert` on a cluster that has none."""
 
+import pytest
 import yaml
 
-from harness import ROOT, need, objects
+from harness import ROOT, helm, need, objects
 from harness.api import path
 from harness.tool import binary
 
@@ -10,12 +11,13 @@ CHART = ROOT / "tests/charts/operator"
 NAME = "serving-cert-webhook-init"
 
 
-def test_it_installs_upgrades_renews_rolls_back_and_uninstalls(release, tmp_path):
+@pytest.fixture
+def converted(release, tmp_path):
     if release.api.minor_version() < 28:
         need.skip("this Kubernetes has no match conditions")
     options = tmp_path / "jobs.yaml"
     options.write_text(yaml.safe_dump({"image": {"pullPolicy": "Never"}, "cronJob": {"onCall": True}}))
-    converted = release.helm.post_renderer(
+    return release.helm.post_renderer(
         binary(),
         "--image=localhost/webhook-init:test",
         f"--namespace={release.namespace}",
@@ -23,6 +25,8 @@ def test_it_installs_upgrades_renews_rolls_back_and_uninstalls(release, tmp_path
         f"--values={options}",
     )
 
+
+def test_it_installs_upgrades_renews_rolls_back_and_uninstalls(release, converted):
     def deploy(command, *validators):
         values = {"group": release.group, "validators": validators, "exemptServer": command == "install"}
         release.run_helm(command, CHART, "--wait", "--wait-for-jobs", *converted, values=values)
@@ -54,3 +58,12 @@ def test_it_installs_upgrades_renews_rolls_back_and_uninstalls(release, tmp_path
     release.run_helm("uninstall")
     assert release.api.items("CronJob", release.namespace) == []
     assert [release.api.find(kind, name) for kind, name in release.targets[:2]] == [None, None]
+
+
+@pytest.mark.parametrize("release", helm.VERSIONS[:1], indirect=True)
+def test_hooks_get_the_secret_and_their_bundles_under_helm_4(release, converted):
+    values = {"group": release.group, "validators": ["first"], "exemptServer": True, "hooks": True}
+    for command in ("install", "upgrade"):
+        release.run_helm(command, CHART, "--wait", "--wait-for-jobs", *converted, values=values)
+        assert all(release.bundles())
+        release.await_admitted("/validate/first")

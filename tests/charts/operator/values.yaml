@@ -4,3 +4,5 @@ validators: [first]
 # With this off, as in kubebuilder's manifests, a first install works only if the server's pod is created a moment
 # before the webhook that would refuse it. That is a race with cert-manager too.
 exemptServer: false
+# The validating configuration is a hook, and so is a Job that mounts the Secret before anything is installed.
+hooks: false

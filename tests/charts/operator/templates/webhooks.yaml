@@ -52,6 +52,9 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: hook.{{ .Release.Namespace }}
   annotations:
+    {{- if .Values.hooks }}
+    helm.sh/hook: post-install,post-upgrade
+    {{- end }}
     {{ $inject }}
 webhooks:
   {{- range .Values.validators }}
