@@ -38,5 +38,3 @@ webhook-init:
   podSelector: "app.kubernetes.io/name=example,app.kubernetes.io/instance={{ .Release.Name }}"
   resources:
     limits: {memory: 16Mi}
-  # Each is rendered only if the cluster serves its kind.
-  policies: {enabled: true, keepFromSecret: true, guardPods: true}

@@ -14,12 +14,14 @@ image:
   pullPolicy: IfNotPresent
   # The same as `imagePullSecrets`.
   pullSecrets: []
-# Pull secrets, as NAME or {name: NAME}, in addition to `global.imagePullSecrets`. The Jobs use them, and
-# `webhook-init.imagePullSecrets` renders them for your own pod.
+# Pull secrets, as NAME or {name: NAME}, in addition to `global.imagePullSecrets`. The Jobs use them, with your
+# chart's top-level `imagePullSecrets`. `webhook-init.imagePullSecrets` renders them for your own pod.
 imagePullSecrets: []
 
 # --- The webhook ---
 
+# That of your webhook's Service and pods. Empty means your chart's `namespaceOverride`, or else the release's. (tpl)
+namespace: ""
 # Required: the Services in front of your webhook. (tpl)
 services: []
 # More DNS names and IP addresses for the certificate. (tpl)
@@ -41,11 +43,11 @@ ignoreMissing: false
 setConversion: false
 
 # emptyDir: an initContainer writes a copy for each pod, and a renewal restarts `workload`.
-# secret: the pods mount the Secret and reload it, and a renewal annotates the pods of `podSelector`.
+# secret: the pods mount the Secret and reload it, and a renewal restarts `workload` only if they have not.
 layout: emptyDir
-# What to restart after a renewal: deployment/NAME, statefulset/NAME or daemonset/NAME. (tpl)
+# The webhook's pods: deployment/NAME, statefulset/NAME or daemonset/NAME. (tpl)
 workload: ""
-# For the secret layout: the labels of the webhook's pods, as in app=hook. (tpl)
+# For the secret layout: their labels, as in app=hook, so that a renewal reaches them at once. (tpl)
 podSelector: ""
 # The ServiceAccount of the webhook's pods, which the initContainer shares. Your chart creates it. (tpl)
 serviceAccountName: ""
@@ -55,8 +57,7 @@ certDir: /tmp/k8s-webhook-server/serving-certs
 certName: tls.crt
 keyName: tls.key
 caName: ca.crt
-# The private key's file mode, as a string such as "0644". In an emptyDir the default is 0640, so a server
-# that runs as another user needs `fsGroup`. In a mounted Secret the default is 0644.
+# The private key's file mode, as a string such as "0640". Empty means 0644, as in any Secret volume.
 keyMode: ""
 
 # --- The certificate ---
@@ -102,14 +103,17 @@ keystorePassword: ""
 
 # --- The Jobs ---
 
-# Renews the certificate when it is due, and restores a lost caBundle.
+# Renews the certificate when it is due, and gets it to the pods.
 cronJob:
   enabled: true
   schedule: "17 3 * * *"
   timeZone: ""
+  # Also renders a CronJob that restores a lost caBundle or Secret, and restarts nothing.
+  repair: true
+  repairSchedule: "*/5 * * * *"
   # Also renders suspended CronJobs to check, renew and revoke with kubectl. `webhook-init.notes` prints the commands.
   onCall: true
-# After an upgrade or a rollback, fills in the caBundle of webhooks that were added after the pods started.
+# With each upgrade or rollback, fills in the caBundles that it has emptied or added.
 upgradeJob:
   enabled: true
 # One `refresh`, which runs when `id` is set or changed. Without `id`, the other two do nothing.
@@ -130,7 +134,8 @@ jobs:
   # The deadline of a Job that waits for a rollout.
   restartTimeout: 10m
   backoffLimit: 3
-  # Empty means a day for a hook, and no limit for the others. A `job` that forces or revokes is always kept.
+  # Empty means a day for those of a Helm upgrade or uninstall, and no limit for the others.
+  # A `job` that forces or revokes is always kept.
   ttlSecondsAfterFinished: ""
   # For the Jobs and the CronJob themselves.
   annotations: {}
@@ -140,6 +145,7 @@ jobs:
   podSecurityContext: {}
   # The chart adds kubernetes.io/os: linux, unless you set that label.
   nodeSelector: {}
+  # Empty means your chart's top-level `tolerations`.
   tolerations: []
   affinity: {}
   priorityClassName: ""
@@ -158,20 +164,21 @@ prometheusRule:
 # --- Admission policies: see docs/policies.md ---
 
 policies:
-  # Renders each of the policies below whose kind the cluster serves.
-  enabled: false
-  # Renders them even if Helm does not see their kinds, as with `helm template` or Argo CD.
+  # Empty renders each of the policies below whose kind the cluster serves, and false renders none. With true,
+  # `helm template` also takes --kube-version as its word that keep is served, and fails if it can render none.
+  enabled: ""
+  # Renders them even if Helm does not see their kinds.
   force: false
   # Of the mutating policies: v1 or v1beta1. Empty means the newest that the cluster serves, else v1.
   apiVersion: ""
-  # Refills an emptied caBundle from the old object, within the same request.
+# Refills an emptied caBundle from the old object, within the same request.
   keep: true
   # With `keep`, also fills a target that is created again. Whoever installs it must be allowed to get every Secret.
   keepFromSecret: false
   # Lets the Jobs' account change only what webhook-init changes.
   guardJobs: true
   # The same for the pods' account. Your server shares that account, so it is confined on these objects too.
-  guardPods: false
+  guardPods: true
 
 # --- The webhook-init container, wherever it runs ---
 

@@ -7,6 +7,7 @@ sources = files(
   'encoding.cpp',
   'file.cpp',
   'json.cpp',
+  'labels.cpp',
   'log.cpp',
   'text.cpp',
   'yaml.cpp',

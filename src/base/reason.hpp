@@ -96,7 +96,6 @@ inline constexpr Reason field_not_kept{"FieldNotKept"};
 inline constexpr Reason cert_manager_mentioned{"CertManagerMentioned"};
 inline constexpr Reason conversion_warning{"ConversionWarning"};
 inline constexpr Reason install_order{"InstallOrder"};
-inline constexpr Reason restart_interrupts{"RestartInterrupts"};
 
 // The run itself.
 inline constexpr Reason work_unfinished{"WorkUnfinished"};
@@ -138,6 +137,7 @@ inline constexpr Reason record_insufficient{"RecordInsufficient"};
 inline constexpr Reason proof_missing{"ProofMissing"};
 inline constexpr Reason ca_still_signs{"CaStillSigns"};
 inline constexpr Reason workload_unusable{"WorkloadUnusable"};
+inline constexpr Reason restart_reverted{"RestartReverted"};
 inline constexpr Reason rollout_stalled{"RolloutStalled"};
 inline constexpr Reason internal_error{"InternalError", "Run this again, and report it if it fails again"};
 

@@ -44,6 +44,15 @@ std::string join_some(std::vector<std::string> pieces, std::size_t most) {
   return join(pieces);
 }
 
+std::string with_placeholders(std::string text, const StringMap& values) {
+  for (const auto& [key, value] : values) {
+    const std::string mark = "${" + key + '}';
+    for (std::size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + value.size()))
+      text.replace(at, mark.size(), value);
+  }
+  return text;
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -24,6 +24,8 @@ std::string counted(std::size_t count, std::string_view noun);
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
+/// With the value of each key in place of every ${KEY}.
+std::string with_placeholders(std::string text, const StringMap& values);
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 

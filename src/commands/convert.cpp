@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <deque>
 
 #include "base/file.hpp"
@@ -43,8 +44,9 @@ FlagGroups convert_flags() {
                {"--image", "IMAGE", "Required: the image of webhook-init"},
                {"--image-pull-secret", "NAME,...", "Its pull secrets"},
                {"--schedule", "CRON", "When the CronJob runs (17 3 * * *)"},
-               {"--no-restart", "", "The servers reload their certificate, so a renewal restarts nothing"},
-               {"--policies", "", "Add the admission policies"},
+               {"--no-restart", "", "Restart nothing after a renewal, even a server that has not reloaded"},
+               {"--kube-version", "VERSION", "Of the cluster, as in 1.36, to choose the admission policies"},
+               {"--policies", "", "Add the keep policy even without that; --policies=false adds none"},
                {"--values", "FILE", "The library chart's values for placement, resources and more"},
            }},
           running};
@@ -68,15 +70,19 @@ json::value job_values(const Flags& flags) {
     }
   }
   if (flags.has("--schedule")) values.at_pointer("/cronJob/schedule") = flags.value("--schedule");
-  if (flags.is_on("--policies")) values.at_pointer("/policies/enabled") = true;
+  if (flags.has("--policies")) values.at_pointer("/policies/enabled") = flags.is_on("--policies");
   for (const std::string& name : object_names(flags, "--image-pull-secret"))
     values.at("imagePullSecrets").as_array().emplace_back(name);
 
-  const std::string schedule = string_at(values, "/cronJob/schedule");
-  Words fields = split(schedule, ' ');
-  std::erase(fields, "");
-  require(fields.size() == 5 || schedule.starts_with('@'),
-          "the schedule needs five fields, in quotes, as in '17 3 * * *'");
+  for (const std::string_view pointer : {"/cronJob/schedule", "/cronJob/repairSchedule"}) {
+    const std::string schedule = string_at(values, pointer);
+    Words fields = split(schedule, ' ');
+    std::erase(fields, "");
+    require(fields.size() == 5 || schedule.starts_with('@'),
+            "the schedule needs five fields, in quotes, as in '17 3 * * *'");
+  }
+  const std::int64_t days = values.at_pointer("/prometheusRule/expiryDays").as_int64();
+  require(days >= 1 && days <= 365, "prometheusRule.expiryDays must be from 1 to 365");
   if (const std::string version = string_at(values, "/policies/apiVersion"); !version.empty())
     one_of("policies.apiVersion", version, manifests::mutating_policy_versions);
   one_of("image.pullPolicy", string_at(values, "/image/pullPolicy"),
@@ -109,12 +115,25 @@ Words self_signed_issuers(const Flags& flags) {
   return issuers;
 }
 
+/// As kubectl, Helm and Argo CD spell it: 1.34, v1.34.2 or v1.34.2-gke.1.
+std::optional<int> minor_version(const Flags& flags) {
+  if (!flags.has("--kube-version")) return std::nullopt;
+  const std::string version = flags.value("--kube-version");
+  const Words parts = split(version, '.');
+  int minor = 0;
+  if (parts.size() > 1 && (parts[0] == "1" || parts[0] == "v1"))
+    std::from_chars(parts[1].data(), parts[1].data() + parts[1].size(), minor);
+  if (minor >= 16) return minor;
+  throw UsageError("--kube-version takes the server's version from `kubectl version`, as in 1.36, not {}",
+                   version);
+}
+
 convert::Options convert_options(const Flags& flags) {
   const std::string image = flags.value("--image");
   require(!image.empty(), "convert needs --image IMAGE, the image of webhook-init that its Jobs run");
   require(image.find_first_of(" \t\n") == std::string::npos, "--image cannot hold a space");
-  return {.jobs = {image, job_values(flags), parse_refresh_flags},
-          .restarts = !flags.is_on("--no-restart"),
+  return {.jobs = {image, job_values(flags), parse_refresh_flags, !flags.is_on("--no-restart"),
+                   minor_version(flags)},
           .server_only = object_names(flags, "--server-only"),
           .self_signed = self_signed_issuers(flags),
           .targets = named_targets(flags),

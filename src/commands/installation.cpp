@@ -6,6 +6,7 @@
 #include "adapters/stores/secret_stores.hpp"
 #include "base/duration.hpp"
 #include "base/log.hpp"
+#include "manifests/object_refs.hpp"
 #include "pki/outputs.hpp"
 #include "pki/usages.hpp"
 #include "rotation/ownership.hpp"
@@ -165,6 +166,25 @@ void Installation::write_files(const rotation::SecretState& stored) {
   written_ = contents;
   log::info("{}: {} {} and {}", path, wrote ? "wrote" : "no change to", join(all_but_last),
             files.back().name);
+}
+
+std::vector<Finding> Installation::lint_other_webhooks(const rotation::State& state) {
+  const adapters::NamespaceLabels labels = read_namespace_labels();
+  std::vector<Finding> warnings;
+  for (const rotation::Kind kind : {rotation::Kind::validating, rotation::Kind::mutating}) {
+    const auto lint = [&](const json::value& object) {
+      const rotation::TargetId id{kind, string_at(object, "/metadata/name")};
+      if (std::ranges::count(state.targets, id, &rotation::Target::id) > 0) return;
+      for (const Finding& warning : adapters::lint_other(kind, object, spec_, labels))
+        warnings.push_back({warning.reason, describe(id) + ", " + warning.message});
+    };
+    try {
+      client().list(manifests::object_of({kind, {}}), {{"limit", "5"}}, lint, kube::Detail::whole);
+    } catch (const kube::Forbidden& error) {
+      log::debug("other installations' webhooks are not checked: {}", error.what());
+    }
+  }
+  return warnings;
 }
 
 std::optional<Finding> Installation::clock_warning() {

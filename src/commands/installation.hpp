@@ -27,6 +27,8 @@ class Installation {
 
   /// Does nothing without a directory.
   void write_files(const rotation::SecretState& stored);
+  /// Warnings about other installations' webhooks that would refuse our pods, if those may be listed.
+  std::vector<Finding> lint_other_webhooks(const rotation::State& state);
   /// If our clock is far from the API server's.
   std::optional<Finding> clock_warning();
 

@@ -54,8 +54,8 @@ void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcom
       outcome.replaced->trusted_until(state.stored.ca_bundle, state.now)) {
     log::warning(
         reason::pods_outdated,
-        "running pods keep the old certificate until they restart; it stays trusted until it expires at "
-        "{}. --restart or --touch-pods brings them the new one",
+        "running pods keep the old certificate until they reload it or restart; it stays trusted until it "
+        "expires at {}. With --workload, a later run restarts those that still need it",
         format_time(outcome.replaced->leaf().validity().end));
   }
 }

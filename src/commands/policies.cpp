@@ -44,7 +44,7 @@ Result policies(const Invocation& invocation) {
   if (only != "guard" && !flags.is_on("--no-secret-policy")) add(manifests::keep_from_secret(spec, version));
   std::string notes;
   if (guards) {
-    add(manifests::guard(spec, object_name("--service-account", flags.value("--service-account"))));
+    add(manifests::guard({&spec, 1}, object_name("--service-account", flags.value("--service-account"))));
     for (const std::string& gap : manifests::unguarded(spec))
       notes += fmt::format("# Not guarded: {}.\n", printable(gap));
   }

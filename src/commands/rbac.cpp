@@ -20,7 +20,7 @@ Result rbac(const Invocation& invocation) {
                  "these rules cover no target, since only the Secret knows them. Name the targets too");
   }
   const std::vector<json::value> documents = manifests::roles(
-      spec, subject->usage.name, object_name("--service-account", flags.value("--service-account")));
+      {&spec, 1}, subject->usage.name, object_name("--service-account", flags.value("--service-account")));
   if (documents.empty()) return {"# These flags need no access to a cluster.\n"};
   return {to_yaml(documents)};
 }

@@ -29,8 +29,9 @@ void require_permissions(kube::Client& client, const rotation::Spec& spec, const
     const bool is_absent = resource == kube::secrets.plural ? state.stored.resource_version.empty()
                                                             : resource == kube::config_maps.plural &&
                                                                   state.revocations.resource_version.empty();
-    // Events are optional, and so is creating what exists.
-    return (permission.verb == "create" && !is_absent) ||
+    const bool is_optional = resource == kube::namespaces.plural || permission.verb == "run";
+    // Events are optional too, and so is creating what exists.
+    return is_optional || (permission.verb == "create" && !is_absent) ||
            (is_proof && spec.cut_off_pods && spec.touch_pods.empty());
   });
   rotation::TargetIds unnamed;

@@ -17,6 +17,7 @@ FlagGroups refresh_flags() {
            {"--force", "", "Renew now, with a new key"},
            {"--request-id", "ID", "Make --force happen only once for this ID, however often it is retried"},
            {"--restart", "KIND/NAME,...", "Roll a deployment, statefulset or daemonset"},
+           {"--workload", "KIND/NAME,...", "Roll it only if its pods keep a certificate that nears its end"},
            {"--touch-pods", "SELECTOR", "Make the kubelet update pods that mount the Secret now"},
            {"--revoke", "", "Last of all, remove the older CAs, once no pod needs them"},
            {"--cut-off-pods", "", "With --revoke, in an emergency: remove them even if pods need them"},
@@ -34,10 +35,10 @@ std::optional<rotation::Workload> workload_named(const std::string& kind, const 
   return std::nullopt;
 }
 
-rotation::Workload parse_workload(const std::string& item) {
-  const auto [kind, name] = kind_and_name("--restart", item);
+rotation::Workload parse_workload(std::string_view flag, const std::string& item) {
+  const auto [kind, name] = kind_and_name(flag, item);
   if (const auto workload = workload_named(kind, name)) return *workload;
-  throw UsageError("--restart takes deployment/NAME, statefulset/NAME or daemonset/NAME, not {}", item);
+  throw UsageError("{} takes deployment/NAME, statefulset/NAME or daemonset/NAME, not {}", flag, item);
 }
 
 /// Returns whether another flag asks for the same thing.
@@ -83,9 +84,16 @@ rotation::Spec refresh_spec(const Flags& flags, const StringMap& environment) {
   spec.revoke = flags.is_on("--revoke");
   require(spec.we_issue() || !spec.force,
           "--force cannot renew what this --issuer issues: renew it there, then run `refresh --restart`");
-  require(spec.secret || (!flags.has("--restart") && !flags.has("--touch-pods")),
-          "--restart and --touch-pods need a Secret");
-  for (const std::string& item : items(flags, "--restart")) spec.restart.push_back(parse_workload(item));
+  spec.restart_if_needed = !flags.has("--restart") && flags.has("--workload");
+  // With both, as when someone adds --restart to a CronJob's flags, all are restarted at once.
+  for (const std::string_view flag : {"--restart", "--workload"}) {
+    for (const std::string& item : items(flags, flag)) {
+      const rotation::Workload workload = parse_workload(flag, item);
+      if (std::ranges::count(spec.restart, workload) == 0) spec.restart.push_back(workload);
+    }
+  }
+  require(spec.secret || (!spec.restarts() && !flags.has("--touch-pods")),
+          "--restart, --workload and --touch-pods need a Secret");
   spec.touch_pods = selector("--touch-pods", flags.list("--touch-pods"));
   spec.cut_off_pods = flags.is_on("--cut-off-pods");
   require(spec.revoke || !spec.cut_off_pods, "--cut-off-pods needs --revoke");

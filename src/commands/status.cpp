@@ -73,14 +73,29 @@ rotation::Spec as_installed(rotation::Spec spec, const rotation::State& state) {
   return spec;
 }
 
+/// As a scheduled `refresh` would see them.
+rotation::Spec with_recorded_workloads(rotation::Spec spec, const rotation::State& state) {
+  const std::set<rotation::Workload>& workloads = state.stored.record.workloads;
+  spec.restart.assign(workloads.begin(), workloads.end());
+  spec.restart_if_needed = true;
+  return spec;
+}
+
 json::value installation_report(const rotation::Spec& given, const Invocation& invocation,
                                 ApiConnection& connection) {
   const rotation::Spec spec = complete_spec(given, connection);
   Installation installation(spec, connection);
   rotation::Ports ports = installation.ports();
-  const rotation::State state = rotation::observe_all(ports, spec);
+  rotation::State state = rotation::observe_all(ports, spec);
 
-  rotation::Health health = rotation::assess(state, spec);
+  const rotation::Spec scheduled = with_recorded_workloads(spec, state);
+  if (scheduled.restarts()) {
+    adapters::Pods pods(installation.client(), connection.network(), scheduled);
+    rotation::observe_pods(pods, scheduled, state);
+  }
+  rotation::Health health = rotation::assess(state, scheduled);
+  if (spec.secret)
+    std::ranges::move(installation.lint_other_webhooks(state), std::back_inserter(health.warnings));
   if (const auto warning = installation.clock_warning()) health.warnings.push_back(*warning);
   std::vector<Probe> probes;
   for (const std::string& address : probe_addresses(invocation.flags)) {

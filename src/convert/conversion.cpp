@@ -26,16 +26,18 @@ bool is_json_but_not_yaml(const Document& document) {
                              [&](const char* text) { return contains(document.content, text); });
 }
 
-std::string summary_of(const Replacement& replacement) {
+std::string summary_of(const Replacement& replacement, bool restarts) {
   const std::string contents = replacement.is_lasting_ca && replacement.targets.empty()
                                    ? "a lasting CA"
                                    : fmt::format("{} and {}", counted(replacement.names.size(), "name"),
                                                  counted(replacement.targets.size(), "target"));
   return fmt::format(
-      "{}: replaced by the Job and the CronJob {}, for the Secret {}, {}{}; a renewal restarts {}",
+      "{}: replaced by the Job and the CronJob {}, for the Secret {}, {}{}; {}",
       describe(*replacement.certificate), replacement.name, replacement.secret.name, contents,
       replacement.ca_secret ? ", under the CA in " + replacement.ca_secret->name : "",
-      replacement.workloads.empty() ? "nothing" : join(replacement.workloads));
+      replacement.workloads.empty() || !restarts
+          ? "a renewal restarts nothing"
+          : "a renewal restarts " + join(replacement.workloads) + " only if it does not reload");
 }
 
 /// Few and short enough for a Job's arguments and the Secret's record.
@@ -67,15 +69,13 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
   if (edits_.empty()) return;
 
   add_named_targets(options.targets, replacements);
-  find_secret_users(input, replacements, options.restarts, notes_);
+  find_secret_users(input, replacements, notes_);
   for (const Object& issuer : inventory.issuers) notes_.push_back({{}, describe(issuer) + ": removed"});
   choose_lasting_cas(inventory, replacements, notes_);
   check_leftovers(input, inventory, notes_);
   check_for_other_targets(inventory, replacements, options.no_other_targets, notes_);
-  exempt_jobs(inventory, replacements, options.jobs.labels(), options.jobs.pod_labels(), edits_, notes_);
-  for (Replacement& each : replacements)
-    each.needs_egress = limits_egress(inventory, each.secret.ns, options.jobs.pod_labels());
-  add_objects(replacements, options);
+  exempt_jobs(inventory, replacements, options.jobs, edits_, notes_);
+  add_objects(replacements, inventory, options);
   // Before the webhooks, which refuse what they match until our Job has run.
   added_at_ = inventory.first_configuration.value_or(documents_.size());
   for (std::size_t index = 0; index < documents_.size(); ++index) {
@@ -83,7 +83,8 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
   }
 }
 
-void Conversion::add_objects(const std::vector<Replacement>& replacements, const Options& options) {
+void Conversion::add_objects(const std::vector<Replacement>& replacements, const Inventory& inventory,
+                             const Options& options) {
   const bool daily = runs_at_most_daily(string_at(options.jobs.values, "/cronJob/schedule"));
   for (const std::string& name : options.server_only) {
     if (std::ranges::none_of(replacements,
@@ -93,18 +94,20 @@ void Conversion::add_objects(const std::vector<Replacement>& replacements, const
   }
   std::vector<CertificateFields> fields;
   for (const Replacement& each : replacements) {
-    notes_.push_back({{}, summary_of(each)});
+    notes_.push_back({{}, summary_of(each, options.jobs.restarts)});
     const bool server_only = std::ranges::count(options.server_only, each.certificate->id.name) > 0;
     fields.push_back(read_fields(each, {server_only, daily}, notes_));
   }
   // Helm hides what we print, so the webhook's Job repeats it.
   const auto messenger =
       std::ranges::max_element(replacements, {}, [](const Replacement& each) { return each.targets.size(); });
-  for (std::size_t index = 0; index < replacements.size(); ++index) {
-    const Replacement& each = replacements[index];
-    added_ += to_yaml(objects_for(each, fields[index],
-                                  &each == &*messenger ? warnings_in(notes_) : std::vector<std::string>(),
-                                  options.jobs));
+  for (const Group& group : by_namespace(replacements)) {
+    std::vector<Arguments> certificates;
+    for (const Replacement* each : group.members) {
+      certificates.emplace_back(*each, fields[static_cast<std::size_t>(each - replacements.data())],
+                                each == &*messenger ? warnings_in(notes_) : Words(), options.jobs);
+    }
+    added_ += to_yaml(objects_for(*group.main, certificates, inventory, options.jobs));
   }
 }
 

@@ -7,7 +7,6 @@ namespace webhook_init::convert {
 
 struct Options {
   JobOptions jobs;
-  bool restarts = true;
   /// Certificates that no program may present as a client, by name.
   std::vector<std::string> server_only;
   /// Issuers that are not in the input, as `trace_issuers` takes them.
@@ -29,7 +28,8 @@ class Conversion {
   void write(const Write& write) const;
 
  private:
-  void add_objects(const std::vector<Replacement>& replacements, const Options& options);
+  void add_objects(const std::vector<Replacement>& replacements, const Inventory& inventory,
+                   const Options& options);
 
   std::span<const Document> documents_;
   Edits edits_;

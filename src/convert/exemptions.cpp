@@ -2,62 +2,79 @@
 
 #include <algorithm>
 
+#include "convert/job_shapes.hpp"
+#include "manifests/exemption.hpp"
 #include "manifests/object_refs.hpp"
 #include "manifests/webhook_matching.hpp"
 
 namespace webhook_init::convert {
 namespace {
 
-bool refuses(const json::value& webhook, const kube::Resource& resource, const std::string& ns,
-             const manifests::Labels& labels, bool if_unknown = true) {
-  return manifests::fails_closed_on(webhook, resource, "CREATE") &&
-         manifests::selects(object_at(webhook, "/namespaceSelector"), manifests::labels_from_name(ns))
-             .value_or(if_unknown) &&
-         manifests::selects(object_at(webhook, "/objectSelector"), labels).value_or(if_unknown);
+bool matches(const json::value& webhook, const kube::Resource& resource,
+             std::initializer_list<std::string_view> operations, std::string_view scope = "Namespaced") {
+  return std::ranges::any_of(operations, [&](std::string_view operation) {
+    return manifests::fails_closed_on(webhook, resource, operation, scope);
+  });
+}
+
+/// In any namespace, since another installation may be anywhere. The Job controller updates both kinds too.
+bool refuses_our_pods(const json::value& webhook, const JobOptions& options) {
+  const auto selected = [&](const StringMap& labels) {
+    return selects(object_at(webhook, "/objectSelector"), {labels}) == true;
+  };
+  return (matches(webhook, kube::pods, {"CREATE", "UPDATE"}) && selected(pod_labels(options))) ||
+         ((matches(webhook, kube::jobs, {"CREATE", "UPDATE"}) ||
+           matches(webhook, kube::cron_jobs, {"CREATE", "UPDATE"})) &&
+          (selected(object_labels(options)) || selected({})));
 }
 
 bool refuses_our_writes(const json::value& webhook, const Replacement& replacement) {
-  const bool on_secrets = manifests::fails_closed_on(webhook, kube::secrets, "CREATE") ||
-                          manifests::fails_closed_on(webhook, kube::secrets, "UPDATE");
-  const manifests::Labels ns = manifests::labels_from_name(replacement.secret.ns);
+  const auto is_updated = [&](const kube::Resource& resource) {
+    return matches(webhook, resource, {"UPDATE"});
+  };
+  const bool in_namespace =
+      matches(webhook, kube::secrets, {"CREATE", "UPDATE"}) ||
+      matches(webhook, kube::config_maps, {"CREATE", "UPDATE"}) ||
+      (!replacement.workloads.empty() && std::ranges::any_of(kube::workloads, is_updated));
+  const Labels ns = labels_from_name(replacement.secret.ns);
   // The API server calls no webhook for webhook configurations.
-  return (on_secrets && manifests::selects(object_at(webhook, "/namespaceSelector"), ns).value_or(true)) ||
+  return (in_namespace && selects(object_at(webhook, "/namespaceSelector"), ns).value_or(true)) ||
          std::ranges::any_of(replacement.targets, [&](const auto& target) {
            return !rotation::target_kind(target.first.kind).has_webhooks &&
-                  manifests::fails_closed_on(webhook, manifests::object_of(target.first).resource, "UPDATE",
-                                             "Cluster");
+                  matches(webhook, manifests::object_of(target.first).resource, {"UPDATE"}, "Cluster");
          });
-}
-
-/// CEL that is true for an object of this kind whose pod spec, at `spec`, runs under our account.
-std::string runs_as(const kube::Resource& resource, std::string_view spec, const Replacement& replacement) {
-  return fmt::format(
-      "(request.kind.group == '{0}' && request.kind.kind == '{1}' && request.namespace == '{2}' && object != "
-      "null"
-      " && has({3}.serviceAccountName) && {3}.serviceAccountName == '{4}')",
-      resource.group, resource.kind, replacement.secret.ns, spec, replacement.name);
-}
-
-/// CEL for each kind of request of ours that `webhook` may refuse.
-std::vector<std::string> refused_requests(const json::value& webhook, const Replacement& replacement,
-                                          const StringMap& job_labels, const StringMap& pod_labels) {
-  const std::string& ns = replacement.secret.ns;
-  std::vector<std::string> requests;
-  if (refuses(webhook, kube::pods, ns, {pod_labels}))
-    requests.push_back(runs_as(kube::pods, "object.spec", replacement));
-  if (refuses(webhook, kube::jobs, ns, {job_labels}) || refuses(webhook, kube::jobs, ns, {}))
-    requests.push_back(runs_as(kube::jobs, "object.spec.template.spec", replacement));
-  if (refuses_our_writes(webhook, replacement))
-    requests.push_back(
-        fmt::format("request.userInfo.username == 'system:serviceaccount:{}:{}'", ns, replacement.name));
-  return requests;
 }
 
 bool refuses_its_server(const json::value& webhook, const Replacement& server) {
-  return array_at(webhook, "/matchConditions").empty() &&
+  return array_at(webhook, "/matchConditions").empty() && matches(webhook, kube::pods, {"CREATE"}) &&
+         selects(object_at(webhook, "/namespaceSelector"), labels_from_name(server.secret.ns)) == true &&
          std::ranges::any_of(server.pod_labels, [&](const StringMap& labels) {
-           return refuses(webhook, kube::pods, server.secret.ns, {labels}, false);
+           return selects(object_at(webhook, "/objectSelector"), {labels}) == true;
          });
+}
+
+/// The server's pod may mount any of the Secrets, so it lets the Jobs of all pass.
+json::object condition_for(const std::vector<Replacement>& replacements, const JobOptions& options) {
+  manifests::Exempted exempted{options.image};
+  for (const Group& group : by_namespace(replacements)) {
+    exempted.accounts.push_back(
+        fmt::format("system:serviceaccount:{}:{}", group.main->secret.ns, group.main->name));
+    for (const Replacement* each : group.members) exempted.secrets.push_back(each->secret.text());
+  }
+  return manifests::exemption(exempted);
+}
+
+/// Without match conditions, a webhook that refuses our own pods refuses the install Job's.
+void require_way_past(const Object& target, const json::value& webhook, const Replacement& server,
+                      const JobOptions& options) {
+  if (!refuses_our_pods(webhook, options) ||
+      selects(object_at(webhook, "/namespaceSelector"), labels_from_name(server.secret.ns)) != true)
+    return;
+  refuse(target,
+         "its webhook {} would refuse our Jobs, and Kubernetes has the match conditions that let them past "
+         "only from "
+         "1.28. Leave the namespace {} out of its namespaceSelector",
+         string_at(webhook, "/name"), server.secret.ns);
 }
 
 }  // namespace
@@ -72,13 +89,13 @@ bool limits_egress(const Inventory& inventory, const std::string& ns, const Stri
       const bool is_egress = types.empty() ? !array_at(policy.value, "/spec/egress").empty()
                                            : std::ranges::count(types, "Egress") > 0;
       return is_egress && policy.id.ns == ns &&
-             manifests::selects(object_at(policy.value, "/spec/podSelector"), {pod_labels}).value_or(true);
+             selects(object_at(policy.value, "/spec/podSelector"), {pod_labels}).value_or(true);
     });
   });
 }
 
 void exempt_jobs(const Inventory& inventory, const std::vector<Replacement>& replacements,
-                 const StringMap& job_labels, const StringMap& pod_labels, Edits& edits, Notes& notes) {
+                 const JobOptions& options, Edits& edits, Notes& notes) {
   for (const Object& target : inventory.targets) {
     const auto server = std::ranges::find_if(replacements, [&](const Replacement& replacement) {
       return replacement.targets.contains({target.target_kind()->kind, target.id.name});
@@ -89,18 +106,16 @@ void exempt_jobs(const Inventory& inventory, const std::vector<Replacement>& rep
       const json::array& webhooks = array_at(target.value, "/webhooks");
       for (const json::value& webhook : webhooks) {
         const std::string name = string_at(webhook, "/name");
-        // Its pod may mount any of the Secrets, so it lets every Job pass.
-        std::vector<std::string> requests;
-        for (const Replacement& replacement : replacements)
-          std::ranges::move(refused_requests(webhook, replacement, job_labels, pod_labels),
-                            std::back_inserter(requests));
-        if (requests.empty()) continue;
-        exempted.push_back(name);
-        edits[target.document].push_back(
-            {Edit::Action::append,
-             fmt::format("{}/webhooks/{}/matchConditions", target.pointer, &webhook - webhooks.data()),
-             json::object{{"name", "not-webhook-init"},
-                          {"expression", "!(" + join(requests, " || ") + ')'}}});
+        const auto refuses = [&](const Replacement& each) { return refuses_our_writes(webhook, each); };
+        if (!options.has_match_conditions()) {
+          require_way_past(target, webhook, *server, options);
+        } else if (refuses_our_pods(webhook, options) || std::ranges::any_of(replacements, refuses)) {
+          exempted.push_back(name);
+          edits[target.document].push_back(
+              {Edit::Action::append,
+               fmt::format("{}/webhooks/{}/matchConditions", target.pointer, &webhook - webhooks.data()),
+               condition_for(replacements, options)});
+        }
         if (!refuses_its_server(webhook, *server)) continue;
         notes.push_back(
             {reason::webhook_blocks_itself,

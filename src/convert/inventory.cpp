@@ -155,8 +155,15 @@ std::vector<Object> Input::objects_in(std::size_t document) const {
 Inventory take_inventory(const Input& input) {
   Inventory inventory;
   for (std::size_t document = 0; document < input.documents.size(); ++document) {
-    for (Object& object : input.objects_in(document))
-      with_fields_of(object, [&] { sort_in(object, inventory); });
+    for (Object& object : input.objects_in(document)) {
+      if (!object.is_of_cert_manager() && object.kind != rotation::target_kind(rotation::Kind::crd).name)
+        inventory.digest = sha256(inventory.digest + json::serialize(object.value));
+      with_fields_of(object, [&] {
+        if (!object.annotation("postrenderer.helm.sh/postrender-filename").empty())
+          inventory.takes_hooks = true;
+        sort_in(object, inventory);
+      });
+    }
   }
   if (inventory.namespaces.empty() && inventory.certificates.empty() && inventory.issuers.empty()) {
     throw Error(reason::input_invalid, "the input is empty")

@@ -12,6 +12,7 @@
 namespace webhook_init::convert {
 
 inline constexpr std::string_view cert_manager_group = "cert-manager.io";
+inline constexpr std::string_view argo_hook_annotation = "argocd.argoproj.io/hook";
 inline constexpr std::string_view sync_wave_annotation = "argocd.argoproj.io/sync-wave";
 
 struct Object {
@@ -81,6 +82,10 @@ struct Inventory {
   std::vector<Object> target_creators;
   /// Those of all objects but cert-manager's.
   std::set<std::string> namespaces;
+  /// Of every object but the CRDs and cert-manager's, however the input spells them.
+  std::string digest;
+  /// Helm 4 is running us as a post-renderer, and so takes hooks from our output.
+  bool takes_hooks = false;
   /// The last document with a Namespace.
   std::optional<std::size_t> last_namespace;
   /// The first document after that one with a webhook configuration.

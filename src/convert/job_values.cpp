@@ -16,7 +16,7 @@ json::object pick(const json::value& values, std::initializer_list<std::string_v
 /// The keys of these are the chart's own. Those of other maps are Kubernetes' or the user's.
 bool has_fixed_keys(std::string_view path) {
   return path.empty() || path == "image." || path == "cronJob." || path == "jobs." || path == "policies." ||
-         path == "resources.";
+         path == "resources." || path == "prometheusRule.";
 }
 
 void check_value(const json::object& defaults, const json::key_value_pair& given, const std::string& path) {
@@ -27,8 +27,10 @@ void check_value(const json::object& defaults, const json::key_value_pair& given
     for (const auto& member : defaults) keys.push_back(path + std::string(member.key()));
     throw Error(reason::input_invalid, "convert has no value {}; it takes {}", name, join(keys));
   }
-  const json::kind kind =
-      name == "jobs.ttlSecondsAfterFinished" && given.value() != "" ? json::kind::int64 : usual->kind();
+  // These two are empty by default.
+  const json::kind kind = name == "jobs.ttlSecondsAfterFinished" && given.value() != "" ? json::kind::int64
+                          : name == "policies.enabled" && given.value() != ""           ? json::kind::bool_
+                                                                                        : usual->kind();
   if (given.value().kind() != kind && !given.value().is_null()) {
     throw Error(reason::input_invalid, "{} has the wrong type: {} where {} is expected", name,
                 std::string_view(to_string(given.value().kind())), std::string_view(to_string(kind)));
@@ -37,7 +39,7 @@ void check_value(const json::object& defaults, const json::key_value_pair& given
 
 bool holds_only_text(std::string_view path) {
   return path == "labels." || path == "jobs.annotations." || path == "jobs.podLabels." ||
-         path == "jobs.podAnnotations." || path == "jobs.nodeSelector.";
+         path == "jobs.podAnnotations." || path == "jobs.nodeSelector." || path == "prometheusRule.labels.";
 }
 
 void merge_into(json::object& values, const json::object& given, const json::value& defaults,
@@ -68,9 +70,9 @@ void merge_into(json::object& values, const json::object& given, const json::val
 json::value default_values() {
   const json::value chart = parse_yaml(manifests::chart_files::values, "values.yaml", Scalars::typed).front();
   json::object values = pick(chart, {"imagePullSecrets", "jobs", "resources", "securityContext", "labels",
-                                     "settle", "timeout", "logLevel", "logFormat"});
+                                     "prometheusRule", "settle", "timeout", "logLevel", "logFormat"});
   values["image"] = pick(chart.at("image"), {"pullPolicy"});
-  values["cronJob"] = pick(chart.at("cronJob"), {"schedule", "timeZone"});
+  values["cronJob"] = pick(chart.at("cronJob"), {"schedule", "timeZone", "repair", "repairSchedule"});
   values["cronJob"].as_object()["onCall"] = false;
   values["policies"] =
       pick(chart.at("policies"), {"enabled", "apiVersion", "keep", "keepFromSecret", "guardJobs"});

@@ -114,6 +114,24 @@ std::optional<int> Replacement::last_hook_weight() const {
   return last;
 }
 
+bool Replacement::has_post_sync_target() const {
+  return std::ranges::any_of(targets, [](const auto& target) {
+    return target.second != nullptr && contains(target.second->annotation(argo_hook_annotation), "PostSync");
+  });
+}
+
+std::vector<Group> by_namespace(const std::vector<Replacement>& replacements) {
+  std::vector<Group> groups;
+  for (const Replacement& each : replacements) {
+    const auto found =
+        std::ranges::find(groups, each.secret.ns, [](const Group& group) { return group.main->secret.ns; });
+    Group& group = found == groups.end() ? groups.emplace_back(Group{&each}) : *found;
+    group.members.push_back(&each);
+    if (each.targets.size() > group.main->targets.size()) group.main = &each;
+  }
+  return groups;
+}
+
 std::vector<Replacement> trace_issuers(const Inventory& inventory,
                                        const std::vector<std::string>& self_signed) {
   std::vector<Replacement> all;

@@ -24,7 +24,7 @@ struct Replacement {
   /// That of the lasting CA which signs it.
   std::optional<rotation::NamespacedName> ca_secret;
   rotation::NamespacedName secret;
-  /// Of its ServiceAccount and its CronJob.
+  /// Of its CronJob.
   std::string name;
   pki::Names names;
   /// With null for one that is not in the input.
@@ -33,16 +33,17 @@ struct Replacement {
   std::vector<std::string> users;
   /// The kinds of those that certainly read it.
   std::vector<std::string> readers;
-  /// Those of them that the CronJob restarts, as KIND/NAME.
+  /// Those of them that a Job can restart, as KIND/NAME.
   std::vector<std::string> workloads;
   /// The pod labels of the workloads that use it.
   std::vector<StringMap> pod_labels;
+  /// What lets their pods start, and so may be needed by ours.
+  json::array tolerations;
+  std::vector<std::string> pull_secrets;
   /// The first of Argo CD's waves in which a pod needs the Secret.
   std::optional<int> needed_in_wave;
   /// The lowest weight of a pre-install hook of Helm that needs it.
   std::optional<int> needed_by_hook;
-  /// A NetworkPolicy of the project's would keep our pods from the API server.
-  bool needs_egress = false;
 
   /// The earliest of Argo CD's in which all its targets exist.
   int last_wave() const;
@@ -50,7 +51,17 @@ struct Replacement {
   bool has_targets_elsewhere() const;
   /// Of the last target that is a hook of Helm.
   std::optional<int> last_hook_weight() const;
+  /// Argo CD creates a target only after all that is no hook is healthy.
+  bool has_post_sync_target() const;
 };
+
+/// The Replacements of one namespace, which share a ServiceAccount and the repair CronJob.
+struct Group {
+  /// It has the most targets, and gives those their name.
+  const Replacement* main;
+  std::vector<const Replacement*> members;
+};
+std::vector<Group> by_namespace(const std::vector<Replacement>& replacements);
 
 /// One for each Certificate, without targets and users yet. Refuses trust that does not begin in the input,
 /// or at one of the `self_signed` issuers, which are NAME or KIND/NAME in lower case.

@@ -45,19 +45,9 @@ void add_workload(const Object& workload, Replacement& replacement, Notes& notes
       (!partition.empty() && partition != "0")) {
     notes.push_back(Finding{reason::pods_outdated,
                             "it does not roll by itself, so the CronJob leaves it alone. Unless its server "
-                            "reloads the certificate, replace its pods after each renewal"}
+                            "reloads the certificate, replace its pods before their certificate ends"}
                         .about(describe(workload)));
     return;
-  }
-  const std::string replicas = field("/spec/replicas");
-  const std::string unavailable = field("/spec/strategy/rollingUpdate/maxUnavailable");
-  const bool stops_first = workload.kind == "StatefulSet" || unavailable == "1" || unavailable == "100%";
-  if (field("/spec/strategy/type") == "Recreate" || (stops_first && (replicas.empty() || replicas == "1"))) {
-    notes.push_back(
-        Finding{reason::restart_interrupts,
-                "a rollout stops its last pod before a new one is ready, so each renewal interrupts "
-                "it. Give --no-restart if its server reloads the certificate"}
-            .about(describe(workload)));
   }
   replacement.workloads.push_back(lower(workload.kind) + '/' + list_item(workload.id.name));
 }
@@ -84,7 +74,7 @@ void note_order(const Object& user, Replacement& replacement, Notes& notes) {
                    describe(user), replacement.secret.name)});
 }
 
-void add_user(const Object& object, Replacement& replacement, bool restarts, Notes& notes) {
+void add_user(const Object& object, Replacement& replacement, Notes& notes) {
   if (object.group.empty() && object.kind == "Secret" && object.id == replacement.secret)
     refuse_declared_data(object);
   if (object.is_of_cert_manager() || object.target_kind() != nullptr) return;
@@ -101,13 +91,18 @@ void add_user(const Object& object, Replacement& replacement, bool restarts, Not
   if (use == Use::mounted) note_order(object, replacement, notes);
   if (!is_workload(object)) return;
   replacement.pod_labels.push_back(string_map_at(object.value, "/spec/template/metadata/labels"));
-  if (restarts) add_workload(object, replacement, notes);
+  add_workload(object, replacement, notes);
+  // A DaemonSet tolerates nodes on which a Job should not wait.
+  const json::array& tolerations = array_at(object.value, "/spec/template/spec/tolerations");
+  if (object.kind != kube::daemon_sets.kind && replacement.tolerations.empty())
+    replacement.tolerations = tolerations;
+  for (const json::value& secret : array_at(object.value, "/spec/template/spec/imagePullSecrets"))
+    replacement.pull_secrets.push_back(string_at(secret, "/name"));
 }
 
 }  // namespace
 
-void find_secret_users(const Input& input, std::vector<Replacement>& replacements, bool restarts,
-                       Notes& notes) {
+void find_secret_users(const Input& input, std::vector<Replacement>& replacements, Notes& notes) {
   for (std::size_t index = 0; index < input.documents.size(); ++index) {
     const Document& document = input.documents[index];
     std::vector<Replacement*> named;
@@ -122,7 +117,7 @@ void find_secret_users(const Input& input, std::vector<Replacement>& replacement
             (object.kind == "ServiceAccount" || object.kind == "CronJob"))
           refuse(object, "convert needs that name for {}; convert the original manifests alone",
                  describe(*each->certificate));
-        with_fields_of(object, [&] { add_user(object, *each, restarts, notes); });
+        with_fields_of(object, [&] { add_user(object, *each, notes); });
       }
     }
   }

@@ -59,8 +59,10 @@ std::string successor_manager(std::string_view prefix, const std::string& displa
 std::string conflict_warning(std::string_view field, const std::string& manager) {
   return fmt::format(
       "its {0} was set by {1}, whose next upgrade or sync will conflict with ours or reset it. The template "
-      "must omit the {0} field, even an empty one",
-      field, manager);
+      "must omit the {0} field, even an empty one{2}",
+      field, manager,
+      field == "caBundle" && manager == "helm" ? ", unless it takes the live one from `webhook-init.caBundle`"
+                                               : "");
 }
 
 std::string last_manager(const json::value& object, const FieldPath& field) {

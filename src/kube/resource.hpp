@@ -28,6 +28,7 @@ inline constexpr Resource stateful_sets{"apps", "statefulsets", "StatefulSet"};
 inline constexpr Resource daemon_sets{"apps", "daemonsets", "DaemonSet"};
 inline constexpr std::array workloads{deployments, stateful_sets, daemon_sets};
 inline constexpr Resource jobs{"batch", "jobs", "Job"};
+inline constexpr Resource cron_jobs{"batch", "cronjobs", "CronJob"};
 inline constexpr Resource network_policies{"networking.k8s.io", "networkpolicies", "NetworkPolicy"};
 inline constexpr Resource certificates{"cert-manager.io", "certificates", "Certificate"};
 inline constexpr Resource issuers{"cert-manager.io", "issuers", "Issuer"};

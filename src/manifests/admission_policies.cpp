@@ -154,6 +154,25 @@ void add_issuer_inputs(const rotation::Spec& spec, json::object& inputs) {
   inputs["issuers"] = sorted_array(issuers);
 }
 
+void merge_inputs(json::object& inputs, const json::object& more) {
+  for (const auto& [name, value] : more) {
+    const auto [input, is_new] = inputs.emplace(name, value);
+    if (is_new || !value.is_array()) continue;
+    std::vector<std::string> items = strings_at(input->value(), "");
+    std::ranges::move(strings_at(value, ""), std::back_inserter(items));
+    input->value() = sorted_array(items);
+  }
+}
+
+/// As in a conversion with several Certificates, whose hosts it then lists too.
+bool guards_other_secrets(const json::value& policy) {
+  return std::ranges::any_of(array_at(policy, "/spec/matchConstraints/resourceRules"),
+                             [](const json::value& rule) {
+                               return string_at(rule, "/resources/0") == kube::secrets.plural &&
+                                      array_at(rule, "/resourceNames").size() > 1;
+                             });
+}
+
 bool matches(const json::value& policy, const rotation::TargetId& id) {
   return std::ranges::any_of(
       array_at(policy, "/spec/matchConstraints/resourceRules"), [&](const json::value& rule) {
@@ -210,17 +229,24 @@ std::vector<json::value> keep_from_secret(const rotation::Spec& spec, std::strin
        .binding_fields = {{"paramRef", secret}}});
 }
 
-std::vector<json::value> guard(const rotation::Spec& spec, const std::string& service_account) {
-  json::object inputs{{"hosts", sorted_array(spec.certificate.names)}};
-  add_install_inputs(spec, inputs);
-  add_issuer_inputs(spec, inputs);
+std::vector<json::value> guard(std::span<const rotation::Spec> specs, const std::string& service_account) {
+  json::object inputs;
+  Objects objects;
+  for (const rotation::Spec& each : specs) {
+    json::object own{{"hosts", sorted_array(each.certificate.names)}};
+    add_install_inputs(each, own);
+    add_issuer_inputs(each, own);
+    merge_inputs(inputs, own);
+    std::ranges::move(written_objects(each), std::back_inserter(objects));
+  }
+  const rotation::Spec& spec = specs.front();
   const json::string user(fmt::format("system:serviceaccount:{}:{}", spec.ns, service_account));
   const json::object condition{{"name", "account"},
                                {"expression", "request.userInfo.username == " + json::serialize(user)}};
   const PolicyRole& role = spec.is_refresh() ? guard_refresh_policy : guard_run_policy;
   return policy_and_binding({.role = role,
                              .ref = policy_ref(spec, role),
-                             .objects = written_objects(spec),
+                             .objects = std::move(objects),
                              .inputs = std::move(inputs),
                              .policy_fields = {{"matchConditions", json::array(1, condition)}},
                              .binding_fields = {{"validationActions", json::array(1, "Deny")}}});
@@ -252,7 +278,8 @@ bool is_up_to_date(const json::value& policy, const PolicyRole& role, const rota
          std::ranges::all_of(spec.targets.named,
                              [&](const rotation::TargetId& id) { return matches(policy, id); }) &&
          std::ranges::all_of(names, is_in(hosts)) &&
-         std::ranges::all_of(hosts, [&](const std::string& host) { return is_served(host, names); });
+         (guards_other_secrets(policy) ||
+          std::ranges::all_of(hosts, [&](const std::string& host) { return is_served(host, names); }));
 }
 
 }  // namespace webhook_init::manifests

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,9 @@ std::vector<json::value> keep(const rotation::Spec& spec, std::string_view versi
 /// Refills it from the Secret, where the old object has none.
 std::vector<json::value> keep_from_secret(const rotation::Spec& spec, std::string_view version);
 
-/// Refuses each write by this ServiceAccount, in the Spec's namespace, that the Spec does not call for.
-std::vector<json::value> guard(const rotation::Spec& spec, const std::string& service_account);
+/// Refuses each write by this ServiceAccount, in the Specs' namespace, that none of them calls for. Two
+/// guards for one account would refuse each other's writes, so the first Spec names the one for all.
+std::vector<json::value> guard(std::span<const rotation::Spec> specs, const std::string& service_account);
 
 /// What the account can still do under the guard, beyond changing caBundles, its Secret's data and our
 /// annotations.

@@ -2,6 +2,7 @@ sources = files(
   'admission_policies.cpp',
   'configurations.cpp',
   'documents.cpp',
+  'exemption.cpp',
   'inputs.cpp',
   'markers/arguments.cpp',
   'markers/go_source.cpp',
@@ -23,6 +24,8 @@ configure_file(
   configuration: {
     'RBAC': fs.read(chart_files / 'rbac.yaml'),
     'POLICIES': fs.read(chart_files / 'policies.yaml'),
+    'ALERTS': fs.read(chart_files / 'alerts.yaml'),
+    'EXEMPTION': fs.read(chart_files / 'exemption.yaml'),
     'JOBS': fs.read(chart_files / 'jobs.yaml'),
     'VALUES': fs.read(chart_files / '../values.yaml'),
   },

@@ -124,6 +124,8 @@ void allow_pods_and_service(Grants& grants, const rotation::Spec& spec) {
   if (service) grants.allow("service", spec.ns, string_at(*service, "/metadata/name"));
   if (network_policy) grants.allow("networkPolicy", spec.ns, string_at(*network_policy, "/metadata/name"));
   for (const kube::ObjectRef& workload : workloads_of(spec)) grants.allow("workload", workload);
+  if (spec.restarts()) grants.allow("ownNamespace", spec.ns, spec.ns);
+  if (spec.secret && !spec.starts_pod()) grants.allow("repairs", "", "");
   if (!spec.touch_pods.empty()) grants.allow("touchedPods", spec.ns, "");
   if (!writes_revocations(spec) && spec.touch_pods.empty()) return;
   grants.allow("listedPods", spec.ns, "");
@@ -161,31 +163,34 @@ void allow_policies(Grants& grants, const rotation::Spec& spec) {
   }
 }
 
-Grants grants_for(const rotation::Spec& spec, std::string_view command) {
+Grants grants_for(std::span<const rotation::Spec> specs, std::string_view command) {
   Grants grants(command);
-  allow_targets(grants, spec.targets);
-  allow_certificate(grants, spec);
-  allow_pods_and_service(grants, spec);
-  allow_revocations(grants, spec);
-  allow_survey(grants, spec);
-  allow_policies(grants, spec);
-  if (spec.storage() == rotation::Storage::secret) grants.allow("events", spec.secret->id.ns, "");
+  for (const rotation::Spec& spec : specs) {
+    allow_targets(grants, spec.targets);
+    allow_certificate(grants, spec);
+    allow_pods_and_service(grants, spec);
+    allow_revocations(grants, spec);
+    allow_survey(grants, spec);
+    allow_policies(grants, spec);
+    if (spec.storage() == rotation::Storage::secret) grants.allow("events", spec.secret->id.ns, "");
+  }
   return grants;
 }
 
 }  // namespace
 
 std::vector<kube::Permission> permissions(const rotation::Spec& spec, std::string_view command) {
-  return grants_for(spec, command).permissions();
+  return grants_for({&spec, 1}, command).permissions();
 }
 
-std::vector<json::value> roles(const rotation::Spec& spec, std::string_view command,
+std::vector<json::value> roles(std::span<const rotation::Spec> specs, std::string_view command,
                                const std::string& service_account) {
+  const rotation::Spec& spec = specs.front();
   constexpr std::string_view version = "rbac.authorization.k8s.io/v1";
   const std::string name = fmt::format("webhook-init:{}:{}:{}", spec.ns, service_account, command);
   const json::object subject{{"kind", "ServiceAccount"}, {"name", service_account}, {"namespace", spec.ns}};
   std::vector<json::value> documents;
-  for (const auto& [ns, rules] : grants_for(spec, command).rules()) {
+  for (const auto& [ns, rules] : grants_for(specs, command).rules()) {
     const std::string kind = ns.empty() ? "ClusterRole" : "Role";
     json::object metadata{{"name", name}};
     if (!ns.empty()) metadata["namespace"] = ns;

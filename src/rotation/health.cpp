@@ -10,6 +10,7 @@
 #include "rotation/preflight.hpp"
 #include "rotation/renewal.hpp"
 #include "rotation/requests.hpp"
+#include "rotation/restart_need.hpp"
 #include "rotation/revocation.hpp"
 
 namespace webhook_init::rotation {
@@ -115,6 +116,20 @@ void assess_targets(const State& state, const Spec& spec, Health& health) {
   for (const Error& complaint : misdirected(state, spec)) health.problems.push_back(complaint.finding());
 }
 
+void assess_workloads(const State& state, const Spec& spec, Health& health) {
+  if (!state.pods || !state.stored.current.chain) return;
+  for (const WorkloadState& workload : state.pods->workloads) {
+    const auto error = why_not_restart(workload, state, spec);
+    const PodRefs outdated = error ? outdated_pods(workload, state, spec) : PodRefs();
+    if (outdated.empty()) continue;
+    const auto end = served_until(*outdated.front(), state, spec);
+    const std::string subject = fmt::format("{} may serve an older certificate{}", outdated.front()->name,
+                                            end ? ", which ends at " + format_time(*end) : "");
+    (pods_to_replace(workload, state, spec).empty() ? health.warnings : health.problems)
+        .push_back(error->finding().about(subject));
+  }
+}
+
 void assess_cas(const State& state, const Spec& spec, Health& health) {
   const SecretState& stored = state.stored;
   pki::Bundle all = stored.ca_bundle;
@@ -143,6 +158,7 @@ Health assess(const State& state, const Spec& spec) {
   Health health;
   assess_store(state, spec, health);
   assess_targets(state, spec, health);
+  assess_workloads(state, spec, health);
   assess_cas(state, spec, health);
   for (Finding& warning : warnings(state, spec)) health.warnings.push_back(std::move(warning));
   if (const auto warning = earlier_key_warning(state, spec)) health.warnings.push_back(*warning);

@@ -14,6 +14,7 @@ sources = files(
   'renewal.cpp',
   'requests.cpp',
   'restart.cpp',
+  'restart_need.cpp',
   'revocation.cpp',
   'revocation_checks.cpp',
   'revocation_list.cpp',

@@ -32,13 +32,21 @@ bool has_secret_of_its_own(const PodState& pod, const ClientConfigRefs& refs) {
 
 }  // namespace
 
+bool spares_restarts(const State& state, const Spec& spec) {
+  const bool may_have_peers =
+      std::holds_alternative<CaIssuer>(spec.issuer) || state.stored.record.profile.is_ca;
+  return spec.restart_if_needed && (!may_have_peers || older_cas(state, spec).empty());
+}
+
 Time proof_time(const State& state, const Spec& spec) {
   if (state.certificate_stored_at == Time::max()) return Time::max();
   return state.certificate_stored_at + std::chrono::ceil<std::chrono::seconds>(spec.settle);
 }
 
 bool has_proof(const PodState& pod, const State& state, const Spec& spec) {
-  if (pod.presented) return pod.presented->leaf().fingerprint() == state.stored.current.fingerprint();
+  if (pod.presented && pod.presented->leaf().fingerprint() == state.stored.current.fingerprint()) return true;
+  // A workload's pod may answer through a proxy with a certificate of its own, and no restart would end that.
+  if (pod.presented && !pod.workload) return false;
   return uses_our_secret(pod, spec) && pod.created_at > proof_time(state, spec);
 }
 
@@ -113,10 +121,19 @@ std::map<std::string, std::string> pods_to_probe(const State& state, const Spec&
   std::set<std::pair<std::string, int>> ports;
   for (const ClientConfigRef& ref : our_client_configs(state, spec))
     ports.emplace(service_name(ref.config->host, spec), ref.config->port);
+  const bool spares = spares_restarts(state, spec);
+  const pki::Names names = served_names(state, spec);
   std::map<std::string, std::string> addresses;
   for (const PodState& pod : state.pods->pods) {
     // With --touch-pods, an answer also shows that a proof can come after the renewal.
-    if (pod.workload || pod.terminating || (has_proof(pod, state, spec) && spec.touch_pods.empty())) continue;
+    const bool is_asked = pod.workload ? spares : !has_proof(pod, state, spec) || !spec.touch_pods.empty();
+    if (pod.terminating || !is_asked) continue;
+    // A certificate for metrics or for peers has no target to give the port.
+    for (const std::string& name : ports.empty() && pod.workload ? names : pki::Names()) {
+      const auto found = pod.services.find(service_name(name, spec));
+      if (found != pod.services.end() && !found->second.empty())
+        addresses.emplace(pod.name, found->second.begin()->second);
+    }
     for (const auto& [service, port] : ports) {
       const auto found = pod.services.find(service);
       if (found != pod.services.end() && found->second.contains(port))

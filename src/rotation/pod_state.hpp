@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/labels.hpp"
 #include "pki/key_pair.hpp"
 #include "rotation/spec.hpp"
 
@@ -48,6 +49,9 @@ struct WorkloadState {
   std::optional<Error> unreadable;
   std::string resource_version;
   PodState pod_template;
+  StringMap pod_labels;
+  /// A rollout may end its last pod before a new one exists.
+  bool may_stop_all_pods = false;
   /// Why a change of template would not replace every pod.
   std::optional<Error> unrollable;
   /// Its controller has given up on the rollout.
@@ -69,6 +73,8 @@ struct PodsState {
   std::vector<PodState> pods;
   /// The Services with a selector. Nothing shows which pods are behind the others.
   std::set<std::string> selecting_services;
+  /// Of the namespace. They are read only if a workload may stop all its pods.
+  StringMap namespace_labels;
   /// RBAC refused the list of pods, or that of Services.
   std::optional<Error> pods_unreadable;
   std::optional<Error> services_unreadable;

@@ -155,7 +155,8 @@ TargetIds discovered(const std::vector<Target>& listed, const State& state, cons
         return ref.config->host == config.host && (ref.config->port == config.port) == same_port;
       });
     };
-    return is_lost(state, spec) && !config.bundle.empty() && (at(true) || !at(false));
+    const bool has_none = spec.storage() == Storage::secret && !state.stored.current.chain;
+    return has_none && !config.bundle.empty() && (at(true) || !at(false));
   };
   TargetIds ids;
   for (const Target& target : listed) {

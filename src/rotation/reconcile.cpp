@@ -10,6 +10,7 @@
 #include "rotation/preflight.hpp"
 #include "rotation/recording.hpp"
 #include "rotation/requests.hpp"
+#include "rotation/restart_need.hpp"
 #include "rotation/step.hpp"
 
 namespace webhook_init::rotation {
@@ -40,6 +41,20 @@ State observe(Ports& ports, const Spec& spec, const TargetIds& known_targets) {
   State state{.targets = ports.targets.read(known_targets)};
   read_store(ports, spec, state);
   return state;
+}
+
+std::vector<std::string> versions(const State& state) {
+  std::vector<std::string> all{state.stored.resource_version};
+  for (const Target& target : state.targets) all.push_back(target.resource_version);
+  return all;
+}
+
+void probe(Pods& pods, const ProbePods& step, PodsState& state) {
+  for (PodState& pod : state.pods) {
+    if (const auto found = step.addresses.find(pod.name); found != step.addresses.end())
+      pod.presented = pods.probe(found->second);
+  }
+  state.probed = true;
 }
 
 /// With --secret alone, the targets that call us and that the recorded selector finds.
@@ -76,8 +91,8 @@ class Run {
     report_subject();
     progress_ = begin(state_);
     for (const Finding& warning : nothing_to_forget(state_, spec_)) log::warning(warning);
-    while (const auto timeout = finish_or_fall_back())
-      pause(fmt::format("a new attempt (the last {})", *timeout));
+    converge();
+    if (!is_first_install_ && !spec_.dry_run) linger();
     if (progress_.fresh_trust) sleep(std::min(spec_.settle, deadline_.remaining()));
     const auto& first = progress_.first_certificate;
     const bool replaced = first && first->leaf().fingerprint() != state_.stored.current.fingerprint();
@@ -85,6 +100,31 @@ class Run {
   }
 
  private:
+  void converge() {
+    done_ = false;
+    while (const auto timeout = finish_or_fall_back())
+      pause(fmt::format("a new attempt (the last {})", *timeout));
+  }
+
+  /// A deploy applies its objects one by one, so it may empty a caBundle just after its Job has looked.
+  void linger() {
+    constexpr Duration interval = std::chrono::seconds(1);
+    for (Duration quiet{}; done_ && quiet < spec_.linger && deadline_.remaining() > longest_optional_wait;) {
+      const std::vector<std::string> before = versions(state_);
+      sleep(interval);
+      try {
+        read_all();
+      } catch (const Error& error) {
+        // What was read before still holds the promise of exit 0.
+        return log::debug("no longer watching the targets: {}", error.what());
+      }
+      quiet += interval;
+      if (versions(state_) == before) continue;
+      quiet = {};
+      converge();
+    }
+  }
+
   void follow_stored_requests() {
     const Spec asked = std::exchange(spec_, with_stored_requests(spec_, state_.stored));
     if (asked.force && !spec_.force)
@@ -171,6 +211,7 @@ class Run {
       next.certificate_stored_at = state_.certificate_stored_at;
     } else {
       progress_.searched = false;
+      progress_.restarts.clear();
     }
     state_ = std::move(next);
     report_subject();
@@ -246,10 +287,9 @@ class Run {
                      workload.unreadable ? "it is gone or may not be read" : "it no longer uses the Secret",
                      lower(workload.id.kind), workload.id.name);
       } else {
-        log::info("{}: {}", name,
-                  progress_.rolling.contains(workload.id)
-                      ? "rolled out"
-                      : "no restart, as its pods have the current certificate");
+        log::info(
+            "{}: {}", name,
+            progress_.rolling.contains(workload.id) ? "rolled out" : why_no_restart(workload, state_, spec_));
       }
     }
   }
@@ -316,6 +356,7 @@ class Run {
       log::info(std::exchange(step.reason, {}), "{}: {}", spec_.store_name(), line);
     if (step.stored.current.fingerprint() != state_.stored.current.fingerprint()) {
       state_.certificate_stored_at = step.stored.changed_at;
+      progress_.restarts.clear();
       state_.pods.reset();
     }
     state_.stored = std::move(step.stored);
@@ -364,8 +405,8 @@ class Run {
     } else {
       progress_.settled = step.subjects;
       ++progress_.waits;
-      // A run that read the Secret before it was lost may since have made another target depend on it.
-      if (state_.stored.current.empty()) progress_.searched = false;
+      // Another run may meanwhile have made one more target depend on the current certificate.
+      progress_.searched = false;
     }
     progress_.fresh_trust = false;
     if (!spec_.dry_run) read_all();
@@ -387,13 +428,7 @@ class Run {
     state_.now = std::max(state_.now, ports_.now());
   }
 
-  void take(const ProbePods& step) {
-    for (PodState& pod : state_.pods->pods) {
-      if (const auto found = step.addresses.find(pod.name); found != step.addresses.end())
-        pod.presented = ports_.pods->probe(found->second);
-    }
-    state_.pods->probed = true;
-  }
+  void take(const ProbePods& step) { probe(*ports_.pods, step, *state_.pods); }
 
   void take(const Sleep& step) {
     if (step.length >= deadline_.remaining())
@@ -408,7 +443,8 @@ class Run {
     if (const auto write_error = ports_.pods->restart(step.workload, step.stamp))
       return recover(*write_error);
     const Workload& id = step.workload.id;
-    log::info("{}: restarting, as its pods may hold an older certificate", describe(id, spec_.ns));
+    log::info("{}: restarting, as {}", describe(id, spec_.ns), step.cause);
+    ++progress_.restarts[id];
     progress_.rolling.insert(id);
     if (!spec_.dry_run) return state_.pods.reset();
     std::erase_if(state_.pods->pods, [&](const PodState& pod) { return pod.workload == id; });
@@ -481,6 +517,16 @@ State observe_all(Ports& ports, const Spec& spec) {
   if (!known_targets.empty()) state = observe(ports, spec, known_targets);
   state.issuer = ports.issuer.read(state.now);
   return state;
+}
+
+void observe_pods(Pods& pods, const Spec& spec, State& state) {
+  state.pods = pods.read(PodDetail::workloads);
+  const auto is_at_risk = [&](const WorkloadState& workload) {
+    return workload.unrollable || may_block_itself(workload, state, spec);
+  };
+  if (std::ranges::none_of(state.pods->workloads, is_at_risk)) return;
+  state.pods = pods.read(PodDetail::services);
+  probe(pods, {pods_to_probe(state, spec)}, *state.pods);
 }
 
 Outcome reconcile(Ports& ports, const Spec& spec, Deadline& deadline) {

@@ -22,6 +22,9 @@ struct Outcome {
 /// All that `status` judges: the named and the recorded targets, the store and the issuer.
 State observe_all(Ports& ports, const Spec& spec);
 
+/// Adds the Spec's workloads, and their pods if a restart may be impossible.
+void observe_pods(Pods& pods, const Spec& spec, State& state);
+
 /// Takes the steps of `next_step` until none is left. Throws an Error unless the outcome holds.
 Outcome reconcile(Ports& ports, const Spec& spec, Deadline& deadline);
 

@@ -75,12 +75,12 @@ class Removal {
     });
   }
 
-  /// Nobody asked for these to go, so they stay unless this run can get proof with no help and no wait for a
-  /// reload.
+  /// Nobody asked for these to go, so they stay unless this run can get proof with no help, no wait for a
+  /// reload, and no restart that --workload would spare.
   bool can_prove_lost() const {
     const PodRefs dependent = dependent_pods(lost_, state_, spec_);
     const auto is_user = [&](const PodState& pod) { return uses_our_secret(pod, spec_); };
-    const bool may_try = spec_.restarts()
+    const bool may_try = spec_.restarts() && !spares_restarts(state_, spec_)
                              ? has_workload()
                              : dependent.empty() && std::ranges::any_of(state_.pods->pods, is_user);
     return may_try && !why_no_proof(dependent, state_, spec_);

@@ -2,18 +2,10 @@
 
 #include <algorithm>
 
-#include "rotation/pod_evidence.hpp"
+#include "rotation/restart_need.hpp"
 
 namespace webhook_init::rotation {
 namespace {
-
-PodRefs pods_of(const WorkloadState& workload, const State& state) {
-  PodRefs pods;
-  for (const PodState& pod : state.pods->pods) {
-    if (pod.workload == workload.id) pods.push_back(&pod);
-  }
-  return pods;
-}
 
 bool is_stamped(const WorkloadState& workload, const State& state) {
   return workload.pod_template.stamp.fingerprint == state.stored.current.fingerprint();
@@ -34,29 +26,66 @@ PodRefs unproven_pods(const WorkloadState& workload, const State& state, const S
   return pods;
 }
 
+/// Without its pods, nothing shows which certificate they serve.
+bool shows_its_pods(const WorkloadState& workload, const State& state) {
+  return !state.pods->pods_unreadable && std::ssize(pods_of(workload, state)) >= workload.existing_pods;
+}
+
+std::string cause_of_restart(const PodRefs& pods, const State& state, const Spec& spec) {
+  if (pods.empty()) return "its pods may hold an older certificate";
+  const auto end = served_until(*pods.front(), state, spec);
+  return fmt::format("{} may serve an older certificate, {}", pods.front()->name,
+                     !end                ? "whose end is unknown"
+                     : *end <= state.now ? "which no longer works"
+                                         : "which ends at " + format_time(*end));
+}
+
+void reject_reverted_stamp(const WorkloadState& workload, const Spec& spec, const Progress& progress) {
+  constexpr int most_restarts = 3;
+  const auto restarts = progress.restarts.find(workload.id);
+  if (restarts == progress.restarts.end() || restarts->second < most_restarts) return;
+  throw Error(
+      reason::restart_reverted,
+      "{} is not restarted again: something has taken our annotation out of its pod template {} times",
+      describe(workload.id, spec.ns), most_restarts)
+      .with_remedy(
+          "Make its controller keep the annotations under webhook-init/, or delete its pods one by one");
+}
+
 std::optional<Step> begin_rollout(const WorkloadState& workload, const State& state, const Spec& spec,
-                                  bool for_proof) {
+                                  const Progress& progress, bool for_proof) {
   const Stamp& stamp = workload.pod_template.stamp;
+  PodRefs needy = for_proof ? unproven_pods(workload, state, spec) : PodRefs();
   // A pod of an earlier template is being replaced already.
-  const auto stays = [&](const PodState* pod) {
-    return !pod->terminating && (pod->stamp == stamp || !is_stamped(workload, state));
-  };
-  const bool needs_new_pods = for_proof && std::ranges::any_of(unproven_pods(workload, state, spec), stays);
-  if (!needs_new_pods && (is_stamped(workload, state) || is_up_to_date(workload, state, spec))) return {};
-  if (workload.unrollable) throw *workload.unrollable;
-  if (!for_proof) return Restart{workload, {state.stored.current.fingerprint(), stamp.restarted_at}};
+  std::erase_if(needy, [&](const PodState* pod) {
+    return pod->terminating || (pod->stamp != stamp && is_stamped(workload, state));
+  });
+  if (needy.empty() && is_stamped(workload, state)) return {};
+  if (needy.empty() && spares_restarts(state, spec) && shows_its_pods(workload, state)) {
+    needy = pods_to_replace(workload, state, spec);
+    if (needy.empty()) return {};
+  }
+  if (needy.empty() && is_up_to_date(workload, state, spec)) return {};
+  if (spares_restarts(state, spec) && !needy.empty() && may_yet_reload(needy, state, spec))
+    return AwaitPods{needy.front()->name + " to load the new certificate, which would spare it a restart"};
+  if (const auto error = why_not_restart(workload, state, spec)) throw *error;
+  if (!is_stamped(workload, state)) reject_reverted_stamp(workload, spec, progress);
+  const std::string cause = cause_of_restart(for_proof ? PodRefs() : needy, state, spec);
+  if (!for_proof) return Restart{workload, {state.stored.current.fingerprint(), stamp.restarted_at}, cause};
   // Pods that are created sooner would have no proof either.
   const Time earliest = proof_time(state, spec) + std::chrono::seconds(1);
   const std::string now = format_time(state.now);
   if (state.now < earliest || stamp.restarted_at == now)
     return Sleep{std::max<Duration>(earliest - state.now, std::chrono::seconds(1))};
-  return Restart{workload, {state.stored.current.fingerprint(), now}};
+  return Restart{workload, {state.stored.current.fingerprint(), now}, cause};
 }
 
 std::optional<Step> await_rollout(const WorkloadState& workload, const State& state, const Spec& spec,
                                   const Progress& progress, bool for_proof) {
   const PodRefs old = for_proof ? unproven_pods(workload, state, spec) : PodRefs();
-  if (old.empty() && !progress.rolling.contains(workload.id) && is_up_to_date(workload, state, spec))
+  const bool is_left_alone = spares_restarts(state, spec) && !is_stamped(workload, state);
+  if (old.empty() && !progress.rolling.contains(workload.id) &&
+      (is_left_alone || is_up_to_date(workload, state, spec)))
     return {};
   if (old.empty() && workload.unfinished.empty()) return {};
   if (workload.unrollable) throw *workload.unrollable;
@@ -73,6 +102,10 @@ std::optional<Step> await_rollout(const WorkloadState& workload, const State& st
 }  // namespace
 
 std::optional<Step> read_pods(PodDetail detail, const State& state, const Spec& spec) {
+  if (state.pods && std::ranges::any_of(state.pods->workloads, [&](const WorkloadState& workload) {
+        return may_block_itself(workload, state, spec);
+      }))
+    detail = PodDetail::services;
   if (!state.pods || state.pods->detail < detail) return ReadPods{detail};
   if (detail < PodDetail::services || state.pods->probed) return {};
   auto addresses = pods_to_probe(state, spec);
@@ -103,8 +136,12 @@ std::optional<Step> restart_step(const State& state, const Spec& spec, const Pro
   for (const WorkloadState* workload : workloads) {
     const bool pods_decide = !is_stamped(*workload, state) ||
                              (!workload->has_only_new_pods && !progress.rolling.contains(workload->id));
-    if (auto step = read_pods(pods_decide ? PodDetail::pods : PodDetail::workloads, state, spec)) return step;
-    if (auto step = begin_rollout(*workload, state, spec, proves(*workload))) return step;
+    const bool asks_pods = spares_restarts(state, spec) && !is_stamped(*workload, state);
+    const PodDetail detail = asks_pods     ? PodDetail::services
+                             : pods_decide ? PodDetail::pods
+                                           : PodDetail::workloads;
+    if (auto step = read_pods(detail, state, spec)) return step;
+    if (auto step = begin_rollout(*workload, state, spec, progress, proves(*workload))) return step;
   }
   for (const WorkloadState* workload : workloads) {
     if (auto step = await_rollout(*workload, state, spec, progress, proves(*workload))) return step;

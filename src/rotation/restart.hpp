@@ -2,7 +2,7 @@
 
 #include "rotation/step.hpp"
 
-/// Whether, when and for how long --restart rolls a workload.
+/// Whether, when and for how long a workload is rolled.
 namespace webhook_init::rotation {
 
 /// The step that reads this much of the pods, unless that has been done.
@@ -12,8 +12,8 @@ std::optional<Step> read_pods(PodDetail detail, const State& state, const Spec& 
 /// then, and also when it no longer uses the Secret.
 std::vector<const WorkloadState*> workloads_to_restart(const State& state, const Spec& spec);
 
-/// Nothing once the workloads' pods have the current certificate. With `for_proof`, each must also have
-/// proof.
+/// Nothing once the workloads' pods have the current certificate, or with --workload can keep the one that
+/// they have. With `for_proof`, each must also have proof.
 std::optional<Step> restart_step(const State& state, const Spec& spec, const Progress& progress,
                                  bool for_proof);
 

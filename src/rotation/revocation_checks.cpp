@@ -7,6 +7,7 @@
 #include "rotation/preflight.hpp"
 #include "rotation/requests.hpp"
 #include "rotation/restart.hpp"
+#include "rotation/restart_need.hpp"
 #include "rotation/revocation.hpp"
 
 namespace webhook_init::rotation {
@@ -120,7 +121,7 @@ std::optional<Step> check_proof(const State& state, const Spec& spec, bool renew
   if (!renews && leaving.empty() && !has_unrecorded) return {};
   if (auto step = read_pods(PodDetail::services, state, spec)) return step;
   for (const WorkloadState* workload : workloads_to_restart(state, spec)) {
-    if (workload->unrollable) throw *workload->unrollable;
+    if (const auto error = why_not_restart(*workload, state, spec)) throw *error;
     require_our_secret(*workload, spec);
   }
   reject_unused_secret(ours, state, spec);
@@ -209,10 +210,10 @@ std::optional<Step> check_before_writing(const State& state, const Spec& spec, c
                                          bool renews) {
   if (!spec.begins_revocation()) {
     // Each retry of a forced Job would add a CA.
-    if (!spec.force || !spec.restarts()) return {};
+    if (!spec.force || !spec.restarts() || spec.restart_if_needed) return {};
     if (auto step = read_pods(PodDetail::workloads, state, spec)) return step;
     for (const WorkloadState* workload : workloads_to_restart(state, spec)) {
-      if (workload->unrollable) throw *workload->unrollable;
+      if (const auto error = why_not_restart(*workload, state, spec)) throw *error;
     }
     return {};
   }

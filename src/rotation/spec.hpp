@@ -192,6 +192,8 @@ struct Spec {
   /// What `convert` had to say, for the log and for `status`.
   std::vector<std::string> warnings;
   bool dry_run = false;
+  /// For how long nothing must change before `run` ends.
+  Duration linger{};
 
   // Only `refresh` sets these.
   bool force = false;
@@ -200,7 +202,10 @@ struct Spec {
   bool resumes_revocation = false;
   /// The revocation goes on with no proof from the pods.
   bool cut_off_pods = false;
+  /// The workloads of --restart or --workload.
   std::vector<Workload> restart;
+  /// They are restarted only if their pods cannot keep the certificate that they have.
+  bool restart_if_needed = false;
   /// `restart` comes from the record, and not from a flag.
   bool restart_is_recorded = false;
   ForgetSpec forget;

@@ -55,6 +55,7 @@ struct SecretState {
 
   Provenance provenance;
   bool immutable = false;
+  Time created_at;
   /// No earlier than the last change to its data.
   Time changed_at = Time::max();
   /// Lacks a label or an annotation that the user asked for.

@@ -44,6 +44,8 @@ struct Progress {
   std::string delivered;
   /// The workloads whose rollout this run waits for.
   std::set<Workload> rolling;
+  /// How often it has given each workload the present certificate's stamp.
+  std::map<Workload, int> restarts;
   /// What it has listed as revoked, or taken from a caBundle for that reason.
   pki::Bundle revoked;
 };
@@ -122,6 +124,8 @@ struct Sleep {
 struct Restart {
   WorkloadState workload;
   Stamp stamp;
+  /// Completes "restarting, as ...".
+  std::string cause;
 };
 
 /// Pause, and then read the Secret and the pods again. `what` completes "waiting for ...".

@@ -55,6 +55,7 @@ Spec completed_from_secret(Spec spec, const SecretState& stored) {
   if (spec.is_refresh() && !spec.restarts() && spec.touch_pods.empty()) {
     std::ranges::set_difference(record.workloads, spec.forget.workloads, std::back_inserter(spec.restart));
     spec.restart_is_recorded = true;
+    spec.restart_if_needed = !spec.force && !spec.revoke;
   }
   if (spec.force && !spec.we_issue()) {
     throw Error(reason::not_owned, "{} is not webhook-init's to renew", spec.store_name())

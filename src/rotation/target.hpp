@@ -54,6 +54,12 @@ using TargetIds = std::set<TargetId>;
 
 std::string describe(const TargetId& id);
 
+/// Which new pods a webhook refuses while it is down.
+struct PodSelectors {
+  json::value namespace_selector;
+  json::value object_selector;
+};
+
 /// One place that holds a caBundle.
 struct ClientConfig {
   /// The webhook's name. A CRD or an APIService has one clientConfig, with no name.
@@ -70,6 +76,7 @@ struct ClientConfig {
   std::vector<Finding> warnings;
   /// When the bundle was last written, if the object says.
   std::optional<Time> written_at;
+  std::optional<PodSelectors> refuses_pods;
 };
 
 /// The `ClientConfig::defect` of an APIService that verifies nothing.

@@ -14,9 +14,17 @@ def only(documents, kind):
     return document
 
 
+def repair(documents):
+    [cron_job] = [
+        each for each in of_kind(documents, "CronJob") if each["metadata"]["name"].endswith("-repair")
+    ]
+    return cron_job
+
+
 def scheduled(documents):
-    """The one CronJob that is not suspended."""
-    [cron_job] = [each for each in of_kind(documents, "CronJob") if not each["spec"].get("suspend")]
+    """The CronJob that renews."""
+    running = [each for each in of_kind(documents, "CronJob") if not each["spec"].get("suspend")]
+    [cron_job] = [each for each in running if not each["metadata"]["name"].endswith("-repair")]
     return cron_job
 
 

@@ -12,7 +12,13 @@ from harness import ROOT, need
 HOUR = 3600
 CRON_JOB = '{namespace="demo",cronjob="hook-webhook-init"}'
 POD = 'kube_pod_init_container_status_ready{namespace="demo",container="webhook-init",pod="hook-1"}'
+PENDING = 'kube_pod_status_phase{namespace="demo",pod="hook-1",phase="Pending"}'
+REPAIR = CRON_JOB.replace("init", "init-repair")
 HEALTHY = {
+    f"kube_cronjob_spec_suspend{REPAIR}": 0,
+    f"kube_cronjob_next_schedule_time{REPAIR}": 24 * HOUR,
+    f"kube_cronjob_status_last_schedule_time{REPAIR}": 10,
+    f"kube_cronjob_status_last_successful_time{REPAIR}": 20,
     f"kube_cronjob_spec_suspend{CRON_JOB}": 0,
     f"kube_cronjob_next_schedule_time{CRON_JOB}": 24 * HOUR,
     f"kube_cronjob_status_last_schedule_time{CRON_JOB}": 10,
@@ -36,9 +42,16 @@ CASES = [
     ({key: None for key in HEALTHY if "_status_last_" in key}, None),
     ({f"kube_cronjob_spec_suspend{CRON_JOB}": 1}, "RefreshNotRunning"),
     ({f"kube_cronjob_next_schedule_time{CRON_JOB}": -24 * HOUR}, "RefreshNotRunning"),
-    ({key: None for key in HEALTHY if "cronjob" in key}, "RefreshNotRunning"),
-    ({POD: 0}, "ContainerStuck"),
-    ({POD.replace("hook-1", "other-1"): 0}, None),
+    ({key: None for key in HEALTHY if CRON_JOB in key}, "RefreshNotRunning"),
+    ({f"kube_cronjob_status_last_successful_time{REPAIR}": 5}, "RepairFailing"),
+    ({f"kube_cronjob_status_last_successful_time{REPAIR}": None}, "RepairFailing"),
+    ({f"kube_cronjob_spec_suspend{REPAIR}": 1}, "RepairFailing"),
+    ({f"kube_cronjob_next_schedule_time{REPAIR}": 7 * HOUR}, "RepairFailing"),
+    ({key: None for key in HEALTHY if REPAIR in key}, "RepairFailing"),
+    ({POD: 0, PENDING: 1}, "ContainerStuck"),
+    # It was evicted before its initContainer had finished.
+    ({POD: 0, PENDING: 0}, None),
+    ({POD.replace("hook-1", "other-1"): 0, PENDING.replace("hook-1", "other-1"): 1}, None),
     (ending_in(20), "CertificateExpiring"),
     (ending_in(-3), "CertificateExpiring"),
 ]
@@ -76,6 +89,6 @@ def test_each_alert_fires_for_its_cause_alone(rules, tmp_path):
 
 def test_each_alert_links_to_its_section_of_the_runbook(rules):
     links = [rule["annotations"]["runbook_url"] for rule in rules["groups"][0]["rules"] if "alert" in rule]
-    assert len(set(links)) == 4
+    assert len(set(links)) == 5
     for page, section in (link.split("#") for link in links):
         assert f"## {section.replace('-', ' ')}\n" in (ROOT / page).read_text().lower()

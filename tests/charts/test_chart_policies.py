@@ -10,9 +10,8 @@ from test_chart_rbac import CASES
 from harness import policies
 from harness.helm import AS_IN_A_CLUSTER, VERSIONS, Helm, HelmError, merged
 
-FORCED = {"policies": {"force": True}}
+FORCED = {"policies": {"force": True, "keepFromSecret": True}}
 GUARDS = {"guard-run": "v1", "guard-refresh": "v1"}
-KEEPS = ("keep", "keep-from-secret")
 
 
 def policies_in(documents):
@@ -34,6 +33,7 @@ def printed_for(tool, documents):
     commands = {}
     for container, pod in our_containers(documents):
         command, *flags = expanded(container)
+        flags = [each for each in flags if not each.startswith("--linger")]
         account = pod["serviceAccountName"]
         if command in ("run", "refresh"):
             commands.setdefault(account, ["refresh" if account.endswith("-jobs") else "run"]).extend(flags)
@@ -72,22 +72,45 @@ def test_helm_3_renders_the_same(render, example, scratch):
     ("served", "values", "expected"),
     [
         ([], {}, {}),
+        ([], {"enabled": True}, {}),
         (["v1/Validating"], {}, GUARDS),
-        (["v1/Validating", "v1beta1/Mutating"], {}, GUARDS | dict.fromkeys(KEEPS, "v1beta1")),
-        (["v1beta1/Mutating", "v1/Mutating"], {}, dict.fromkeys(KEEPS, "v1")),
+        (["v1/Validating", "v1beta1/Mutating"], {}, GUARDS | {"keep": "v1beta1"}),
+        (["v1beta1/Mutating", "v1/Mutating"], {}, {"keep": "v1"}),
+        (["v1/Mutating"], {"keepFromSecret": True}, {"keep": "v1", "keep-from-secret": "v1"}),
         (["v1/Validating", "v1/Mutating"], {"enabled": False, "force": True}, {}),
-        ([], {"force": True, "apiVersion": "v1beta1"}, GUARDS | dict.fromkeys(KEEPS, "v1beta1")),
-        (
-            [],
-            {"force": True, "keepFromSecret": False, "guardPods": False},
-            {"keep": "v1", "guard-refresh": "v1"},
-        ),
+        ([], {"force": True, "apiVersion": "v1beta1"}, GUARDS | {"keep": "v1beta1"}),
+        ([], {"force": True, "guardPods": False}, {"keep": "v1", "guard-refresh": "v1"}),
         ([], {"force": True, "keep": False, "guardJobs": False}, {"guard-run": "v1"}),
     ],
 )
 def test_the_cluster_and_the_values_choose_them(render, served, values, expected):
     flags = [*AS_IN_A_CLUSTER, *(f"--api-versions={policies.GROUP}/{each}AdmissionPolicy" for each in served)]
     assert roles_in(render({"policies": values}, flags=flags)) == expected
+
+
+@pytest.mark.parametrize(
+    ("version", "values", "expected"),
+    [
+        ("1.29", {}, {}),
+        ("1.30", {}, GUARDS),
+        ("1.36", {}, GUARDS),
+        ("1.34", {"enabled": True}, GUARDS),
+        ("v1.36.1-gke.2", {"enabled": True}, GUARDS | {"keep": "v1"}),
+        ("1.34", {"apiVersion": "v1beta1"}, GUARDS | {"keep": "v1beta1"}),
+    ],
+)
+def test_without_a_cluster_the_version_chooses_them(render, version, values, expected):
+    assert roles_in(render({"policies": values}, flags=[f"--kube-version={version}"])) == expected
+
+
+def test_asking_for_them_without_a_cluster_is_never_ignored(render):
+    with pytest.raises(HelmError, match=r"Kubernetes 1\.29 serves none.*--kube-version"):
+        render({"policies": {"enabled": True}}, flags=["--kube-version=1.29"])
+
+
+def test_a_certificate_that_no_target_needs_has_no_keep_policy(render):
+    nothing = {"validating": [], "mutating": [], "crds": [], "noTargets": True}
+    assert roles_in(render(FORCED | nothing)) == GUARDS
 
 
 def test_they_change_no_pod(render):
@@ -106,7 +129,9 @@ def test_text_stays_text(render):
     assert json.loads(literal) == f"system:serviceaccount:demo:{odd}"
 
 
-def test_extra_arguments_that_they_cannot_follow_are_refused(render):
+def test_extra_arguments_that_a_guard_cannot_follow_do_not_meet_one(render):
+    unseen = {"extraArgs": ["--expose=app=hook"]}
     with pytest.raises(HelmError, match=r"extraArgs has --expose.*webhook-init policies"):
-        render(FORCED | {"extraArgs": ["--expose=app=hook"]})
-    assert roles_in(render(FORCED | {"extraArgs": ["--settle=5s"]}))
+        render({"policies": {"enabled": True, "force": True}} | unseen)
+    assert roles_in(render(FORCED | unseen)) == {"keep": "v1"}
+    assert GUARDS.items() <= roles_in(render(FORCED | {"extraArgs": ["--settle=5s"]})).items()

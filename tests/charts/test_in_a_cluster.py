@@ -58,7 +58,7 @@ def test_every_pod_passes_a_quota_and_a_limit_range(render, sandbox):
     sandbox.create(objects.new("ServiceAccount", "any"))
     plain = yaml.safe_load_all("---\n".join(manual.blocks("without-helm.md", "yaml")))
     pods = [pod["spec"] for pod in map(pod_of, [*render(EVERY_JOB), *plain]) if pod]
-    assert len(pods) == 11
+    assert len(pods) == 12
 
     hard = {"limits.cpu": "500m", "requests.cpu": "50m", "limits.memory": "128Mi", "requests.memory": "64Mi"}
     quota = create("ResourceQuota", {"hard": hard})
@@ -79,13 +79,14 @@ def test_a_plain_render_applies_again_and_holds_no_uninstall(each_helm, example,
     values = {"group": sandbox.group, "webhook-init": EVERY_JOB | {"layout": "secret"}}
     sandbox.delete("Service", "hook")
 
-    for change in ({}, {"image": {"tag": "next"}, "logLevel": "debug"}):
-        changed = merged(values, {"webhook-init": change})
-        documents = each_helm.template(example, changed, namespace=sandbox.namespace, flags=())
+    next_image = {"webhook-init": {"image": {"tag": "next"}, "logLevel": "debug"}}
+    for change, jobs in (({}, 2), ({}, 2), (next_image, 4), ({"validators": {"added": "Fail"}}, 5)):
+        documents = each_helm.template(
+            example, merged(values, change), namespace=sandbox.namespace, flags=["--kube-version=1.29"]
+        )
         apply(sandbox, documents)
         assert "uninstall" not in str(documents)
-
-    assert len(sandbox.api.items("Job", sandbox.namespace)) == 6
+        assert len(sandbox.api.items("Job", sandbox.namespace)) == jobs
 
 
 def test_an_applied_uninstall_job_deletes_nothing(each_helm, example, sandbox, tool):
@@ -115,8 +116,9 @@ def test_an_older_release_upgrades_with_its_values_and_uninstalls(
 
     daily = pod_of(sandbox.get("CronJob", "hook-webhook-init"))["spec"]["containers"][0]
     assert daily["resources"]["requests"] == {"cpu": "10m", "memory": "16Mi"}
-    hooks = yaml.safe_load_all(each_helm.run("get", "hooks", "hook", "--namespace", sandbox.namespace))
-    run_as_kubelet(sandbox, tool, job_for(hooks, "upgrade"))
+    [upgrade] = sandbox.api.items("Job", sandbox.namespace)
+    run_as_kubelet(sandbox, tool, upgrade | {"kind": "Job"})
+    sandbox.delete("Job", upgrade["metadata"]["name"] + "?propagationPolicy=Background")
     assert sandbox.find("Secret", "hook-tls")
 
     with ThreadPoolExecutor() as pool:

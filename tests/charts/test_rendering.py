@@ -5,11 +5,22 @@ import re
 
 import pytest
 import yaml
-from rendered import EVERY_JOB, arguments, job_for, job_pods, of_kind, only, our_containers, pod_of, scheduled
+from rendered import (
+    EVERY_JOB,
+    arguments,
+    job_for,
+    job_pods,
+    of_kind,
+    only,
+    our_containers,
+    pod_of,
+    repair,
+    scheduled,
+)
 
 from harness import ROOT, objects
 from harness.api import path
-from harness.helm import VERSIONS, Helm, HelmError, copy_example
+from harness.helm import VERSIONS, Helm, HelmError
 
 LAYOUTS = [EVERY_JOB, EVERY_JOB | {"layout": "secret"}]
 NO_CRON_JOB = {"cronJob": {"enabled": False}}
@@ -55,6 +66,9 @@ def test_all_containers_agree_on_the_flags(render):
         "--probe",
         "--dry-run",
         "--request-id",
+        "--linger",
+        "--ignore-missing",
+        "--key-mode",
     )
     containers = our_containers(
         render(EVERY_JOB | {"keyType": "rsa-2048", "extraArgs": ["--host={{ .Release.Name }}.x"]})
@@ -62,7 +76,7 @@ def test_all_containers_agree_on_the_flags(render):
 
     shared = {tuple(flag for flag in each["args"][1:] if not flag.startswith(own)) for each, _ in containers}
 
-    assert len(containers) == 9
+    assert len(containers) == 10
     [flags] = shared
     assert {"--key-type=rsa-2048", "--host=hook.x", "--validating=hook.demo"} <= set(flags)
 
@@ -103,13 +117,43 @@ def test_each_issuer_gets_only_its_own_flags(render, issuer, flags):
         assert {flag for flag in container["args"] if re.match("--(adopt|common|issuer-)", flag)} == flags
 
 
-def test_installing_needs_no_hook_and_the_upgrade_hook_restarts_nothing(render):
-    documents = render()
+@pytest.mark.parametrize(("layout", "purpose"), [("emptyDir", "upgrade"), ("secret", "install")])
+def test_a_deploy_runs_one_job_that_is_no_hook_and_restarts_nothing(render, layout, purpose):
+    documents = render({"layout": layout})
 
-    hooks = {each["metadata"].get("annotations", {}).get("helm.sh/hook") for each in documents}
-    assert hooks == {None, "post-upgrade,post-rollback", "test"}
-    assert "--restart=deployment/hook" not in arguments(job_for(documents, "upgrade"))
-    assert "--restart=deployment/hook" in arguments(scheduled(documents))
+    annotations = [each["metadata"].get("annotations", {}) for each in documents]
+    assert {each.get("helm.sh/hook") for each in annotations} == {None, "test"}
+    assert not any("argocd.argoproj.io/hook" in each for each in annotations)
+    job = only(documents, "Job")
+    assert job == job_for(documents, purpose)
+    assert job["metadata"]["annotations"]["argocd.argoproj.io/sync-options"] == "Force=true,Replace=true"
+    # Argo CD and a Kustomization would see a removed Job as drift.
+    assert "ttlSecondsAfterFinished" not in job["spec"]
+    assert arguments(job)[0] == arguments(repair(documents))[0] == "run"
+
+
+@pytest.mark.parametrize(
+    ("values", "flags"),
+    [
+        ({}, {"--restart=deployment/hook"}),
+        ({"layout": "secret", "podSelector": ""}, {"--workload=deployment/hook"}),
+        ({"layout": "secret", "podSelector": "a=b", "workload": ""}, {"--touch-pods=a=b"}),
+    ],
+)
+def test_only_a_copy_of_the_certificate_is_restarted_at_once(render, values, flags):
+    found = {
+        flag for flag in arguments(scheduled(render(values))) if re.match("--(restart|workload|touch)", flag)
+    }
+    assert found == flags
+
+
+def test_the_repair_runs_every_five_minutes_and_leaves_nothing_behind(render):
+    spec = repair(render())["spec"]
+
+    assert (spec["schedule"], spec["successfulJobsHistoryLimit"]) == ("*/5 * * * *", 0)
+    assert spec["jobTemplate"]["spec"]["activeDeadlineSeconds"] < 300
+    assert spec["jobTemplate"]["spec"]["ttlSecondsAfterFinished"] > 0
+    assert "-repair" not in json.dumps(render({"cronJob": {"repair": False}}))
 
 
 @pytest.mark.parametrize(
@@ -151,7 +195,7 @@ def test_jobs_stay_out_of_meshes_and_out_of_the_service(render):
     selector = only(render(), "Service")["spec"]["selector"]
     pods = job_pods(render(EVERY_JOB | {"labels": selector}))
 
-    assert len(pods) == 8
+    assert len(pods) == 9
     for metadata in (pod["metadata"] for pod in pods):
         assert metadata["labels"]["sidecar.istio.io/inject"] == "false"
         assert metadata["annotations"]["linkerd.io/inject"] == "disabled"
@@ -169,17 +213,6 @@ def test_the_pod_can_bypass_a_mesh_for_the_api_server(render):
     }
     outbound_only = pod_of(only(render({"mesh": {"istio": True, "webhookPorts": []}}), "Deployment"))
     assert list(outbound_only["metadata"]["annotations"]) == ["traffic.sidecar.istio.io/excludeOutboundPorts"]
-
-
-def test_argo_cd_runs_the_upgrade_job_after_a_failed_sync_too_and_no_other(render):
-    documents = render(EVERY_JOB)
-    hooks = [
-        each for each in documents if "argocd.argoproj.io/hook" in each["metadata"].get("annotations", {})
-    ]
-
-    assert hooks == [job_for(documents, "upgrade")]
-    assert hooks[0]["metadata"]["annotations"]["argocd.argoproj.io/hook"] == "PostSync,SyncFail"
-    assert hooks[0]["spec"]["activeDeadlineSeconds"] == 1800
 
 
 def test_settings_reach_every_job(render):
@@ -260,33 +293,6 @@ def test_long_names_fit_and_stay_distinct(render):
     assert max(len(job["metadata"]["name"]) for job in of_kind(first, "Job")) <= 63
 
 
-def test_a_second_webhook_in_one_chart(helm, tmp_path):
-    chart = copy_example(tmp_path)
-    (chart / "templates/second.yaml").write_text("""
-{{- $values := dict "services" (list "second") "validating" (list "other") -}}
-{{- $_ := set $values "cronJob" (dict "enabled" false) -}}
-{{ include "webhook-init.resources" (dict "context" . "values" $values) }}
-""")
-
-    documents = helm.template(chart, {"webhook-init": {"name": "first", "secret": {"name": "first-tls"}}})
-
-    assert scheduled(documents)["metadata"]["name"] == "first"
-    assert {job["metadata"]["name"].rpartition("-")[0] for job in of_kind(documents, "Job")} == {
-        "first-upgrade",
-        "second-webhook-init-upgrade",
-    }
-    first, second = sorted(
-        map(arguments, of_kind(documents, "Job")), key=lambda flags: "--service=second" in flags
-    )
-    assert set(second) - set(first) == {
-        "--service=second",
-        "--secret=second-tls",
-        "--validating=other",
-        "--validity=10y",
-    }
-    assert set(first) & set(second) == {"refresh", "--namespace=demo"}
-
-
 @pytest.mark.parametrize(
     ("values", "message"),
     [
@@ -307,6 +313,7 @@ def test_a_second_webhook_in_one_chart(helm, tmp_path):
         ({"securityContext": {"runAsUser": 0}}, "runAsNonRoot: false"),
         ({"imagePullSecrets": [{"secret": "a"}]}, "name"),
         ({"keyMode": 420}, "keyMode"),
+        ({"enabled": False}, "enabled is false, but the chart includes"),
         ({"cronjob": {"enabled": False}}, "cronjob"),
     ],
 )

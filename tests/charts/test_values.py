@@ -2,7 +2,18 @@
 
 import pytest
 import yaml
-from rendered import EVERY_JOB, expanded, job_for, job_pods, of_kind, only, our_containers, pod_of, scheduled
+from rendered import (
+    EVERY_JOB,
+    arguments,
+    expanded,
+    job_for,
+    job_pods,
+    of_kind,
+    only,
+    our_containers,
+    pod_of,
+    scheduled,
+)
 
 from harness import ROOT
 from harness.helm import VERSIONS, Helm, HelmError, copy_example, merged
@@ -171,11 +182,54 @@ def test_jobs_take_annotations_and_a_time_to_live(render):
     documents = render(EVERY_JOB | {"layout": "secret", "jobs": jobs})
 
     daily = scheduled(documents)["spec"]["jobTemplate"]
-    install, upgrade, uninstall, forcing = (
-        job_for(documents, purpose) for purpose in ("install", "upgrade", "uninstall", "job")
-    )
-    for job in (daily, install, upgrade, uninstall):
+    install, uninstall, forcing = (job_for(documents, purpose) for purpose in ("install", "uninstall", "job"))
+    for job in (daily, install, uninstall):
         assert (job["metadata"]["annotations"]["team"], job["spec"]["ttlSecondsAfterFinished"]) == ("a", 0)
     assert "ttlSecondsAfterFinished" not in forcing["spec"]
     assert uninstall["metadata"]["annotations"]["helm.sh/hook"] == "pre-delete"
     assert "argocd.argoproj.io/hook" not in uninstall["metadata"]["annotations"]
+
+
+@pytest.fixture
+def any_values(tmp_path):
+    """The example, without the schema that refuses values of other charts."""
+    chart = copy_example(tmp_path)
+    (chart / "values.schema.json").unlink()
+    return chart
+
+
+def test_the_jobs_inherit_what_lets_the_charts_own_pods_start(helm, any_values):
+    host = {"tolerations": [{"key": "system", "operator": "Exists"}], "imagePullSecrets": [{"name": "host"}]}
+
+    for pod in job_pods(helm.template(any_values, host | {"webhook-init": {"imagePullSecrets": ["ours"]}})):
+        assert pod["spec"]["tolerations"] == host["tolerations"]
+        assert pod["spec"]["imagePullSecrets"] == [{"name": "ours"}, {"name": "host"}]
+    own = {"jobs": {"tolerations": [{"key": "own", "operator": "Exists"}]}}
+    for pod in job_pods(helm.template(any_values, host | {"webhook-init": own})):
+        assert pod["spec"]["tolerations"] == own["jobs"]["tolerations"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"namespaceOverride": "other"},
+        {
+            "namespaceOverride": "unused",
+            "where": "other",
+            "webhook-init": {"namespace": "{{ .Values.where }}"},
+        },
+    ],
+)
+def test_everything_of_ours_follows_the_namespace(helm, any_values, values):
+    everything = EVERY_JOB | {"policies": {"force": True}, "prometheusRule": {"enabled": True}}
+    documents = helm.template(any_values, merged(values, {"webhook-init": everything}), namespace="release")
+
+    ours = [each for each in documents if "webhook-init" in each["metadata"]["name"]]
+    assert {each["metadata"].get("namespace") for each in ours} == {"other", None}
+    # The example names its configurations after the release's namespace.
+    assert "release" not in str(ours).replace("hook.release", "").replace("{{ $labels", "")
+
+
+@pytest.mark.parametrize(("mode", "flag"), [("", "0644"), ("0600", "0600")])
+def test_any_user_can_read_the_key_unless_its_mode_is_set(render, mode, flag):
+    assert f"--key-mode={flag}" in arguments(only(render({"keyMode": mode}), "Deployment"))

@@ -25,8 +25,11 @@ class Operator:
         ]
 
     def apply(self, manifests, *flags, skip=()):
-        self.converted = convert(self.tool, manifests, *flags, namespace=self.sandbox.namespace)
+        # Match conditions have tests of their own for older clusters.
+        version = f"--kube-version=1.{min(max(self.sandbox.api.minor_version(), 28), 35)}"
+        self.converted = convert(self.tool, manifests, version, *flags, namespace=self.sandbox.namespace)
         documents = [each for each in self.converted.documents if each["kind"] not in skip]
+        policies.delete(self.sandbox.api, self.sandbox.namespace)
         policies.create(self.sandbox.api, [each for each in documents if each["kind"] not in API_VERSIONS])
         names = [each["metadata"]["name"] for each in self.converted.all("ServiceAccount")]
         roles = {
@@ -40,7 +43,7 @@ class Operator:
     def start(self, kind, *flags, index=0, via=None):
         account = self.accounts[self.converted.pod(kind, index)["spec"]["serviceAccountName"]]
         given = [each.replace("$(WEBHOOK_INIT_JOB_UID)", "uid") for each in self.converted.args(kind, index)]
-        arguments = [*given, "--settle=300ms", *flags]
+        arguments = [*(each for each in given if not each.startswith("--linger")), "--settle=300ms", *flags]
         return self.tool.start(*arguments, account=account.via(via) if via else account, in_pod=True)
 
     def run(self, kind, *flags, expect=0, **options):

@@ -75,7 +75,13 @@ class Converted:
         self.documents = documents_of(result.out)
 
     def all(self, kind):
-        return [each for each in self.documents if each["kind"] == kind]
+        """A repair CronJob has the kind "Repair" here."""
+
+        def kind_of(item):
+            is_repair = item["kind"] == "CronJob" and item["metadata"]["name"].endswith("-repair")
+            return "Repair" if is_repair else item["kind"]
+
+        return [each for each in self.documents if kind_of(each) == kind]
 
     def one(self, kind):
         (found,) = self.all(kind)

@@ -68,7 +68,12 @@ def _is_optional(grant: Grant, flags: Collection[object]) -> bool:
         return not any(str(flag).startswith("--selector") for flag in flags)
     if grant.resource == "services":
         return grant.verb == "list"
-    return "admissionpolic" in grant.resource or grant.resource in ("events", "configmaps")
+    return "admissionpolic" in grant.resource or grant.resource in (
+        "events",
+        "configmaps",
+        "namespaces",
+        "repairs",
+    )
 
 
 def _grant(rule: Object, verb: str) -> Grant:

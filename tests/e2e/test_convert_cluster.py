@@ -2,11 +2,11 @@
 
 import cert_manager_stand_in
 import pytest
-from operator_manifests import annotated, certificate, convert, issuer, workload
+from operator_manifests import annotated, certificate, issuer, workload
 from trust import accepts
 
-from harness import objects, policies, wait
-from harness.api import MUTATING, VALIDATING, path
+from harness import objects, wait
+from harness.api import MUTATING, VALIDATING
 from harness.traffic import Traffic
 
 
@@ -56,7 +56,7 @@ def test_a_certificate_with_no_target_fills_an_empty_secret_and_its_pods_are_res
     )
     operator.apply([*operator.manifests()[:2], workload(), objects.secret("hook-tls", {})])
     [role] = operator.converted.all("ClusterRole")
-    assert [rule["verbs"] for rule in role["rules"]] == [["list"]] * 4
+    assert [rule["verbs"] for rule in role["rules"]] == [["list"]] * 4 + [["run"]]
     operator.run("Job")
     assert accepts(sandbox.secret()["ca.crt"], operator.pair(), sandbox.dns_name)
     for kind in ("Job", "CronJob"):
@@ -76,53 +76,16 @@ def test_the_job_waits_for_an_entry_that_the_upgrade_has_not_applied_yet(operato
     assert operator.is_trusted(VALIDATING, operator.name)
 
 
-def test_a_webhook_that_refuses_everything_lets_our_job_pass_and_nothing_else(operator, sandbox, api):
-    if api.minor_version() < 28:
-        # Such a cluster has no match conditions, and must say so and not drop them.
-        return assert_match_conditions_are_rejected(operator, sandbox)
-    operator.apply(operator.manifests(everything(operator, sandbox)))
-    sandbox.await_refused()
-
-    def is_admitted(item):
-        return api.request("POST", path(item["kind"], "", sandbox.namespace) + "?dryRun=All", item).ok
-
-    template = operator.converted.pod()
-    pod = objects.new("Pod", "ours", template["metadata"]["labels"], spec=template["spec"])
-    assert is_admitted(pod)
-    assert is_admitted(objects.new("Job", "ours", spec={"template": template}))
-    assert not is_admitted(pod | {"spec": template["spec"] | {"serviceAccountName": "default"}})
-    assert not is_admitted(objects.secret("hook-tls", {}))
-    operator.run("Job")
-    assert operator.is_trusted(VALIDATING, operator.name)
-
-
-def everything(operator, sandbox):
-    sandbox.api.apply(objects.new("ServiceAccount", "default"), sandbox.namespace)
-    rule = {"apiGroups": ["", "batch"], "apiVersions": ["*"], "operations": ["*"]}
-    return sandbox.webhook(operator.client) | {
-        "rules": [rule | {"resources": ["pods", "jobs", "secrets", "configmaps"]}]
-    }
-
-
-def assert_match_conditions_are_rejected(operator, sandbox):
-    manifests = operator.manifests(everything(operator, sandbox))
-    target = convert(operator.tool, manifests, namespace=sandbox.namespace).one(VALIDATING)
-    reply = sandbox.api.request("POST", path(VALIDATING) + "?fieldValidation=Strict&dryRun=All", target)
-    assert b"matchConditions" in reply.body and not reply.ok
-
-
 @pytest.mark.parametrize("first", ["the manifests are applied", "the Certificate is deleted"])
 def test_a_live_install_leaves_cert_manager_with_no_failed_admission(
     operator, sandbox, api, webhook, cert_manager, first
 ):
     install_with_cert_manager(operator, webhook)
     before = operator.pair()
-    guarded = ["--policies"] if policies.served_version(api, "ValidatingAdmissionPolicy") == "v1" else []
-    (operator.tool.home / "values.yaml").write_text("policies: {keep: false}")
     with Traffic(sandbox.namespace, api) as traffic:
         if first == "the Certificate is deleted":
             sandbox.delete("Certificate", "serving")
-        operator.apply(operator.manifests(), "--values=values.yaml", *guarded)
+        operator.apply(operator.manifests())
         assert "[ConflictingManager]" not in operator.run("Job").err
         assert sandbox.find("Certificate", "serving") is None
         operator.run("CronJob", "--force")

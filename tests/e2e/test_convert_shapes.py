@@ -31,14 +31,18 @@ def in_namespace(namespace, *items):
 def test_a_self_signed_certificate_becomes_a_job_and_a_cron_job_before_the_webhooks(tool):
     converted = convert(tool, operator(dnsNames=["hook.demo.svc", "Hook.Example.com"], ipAddresses=["::1"]))
     roles = ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"]
-    kinds = ["Deployment", "ServiceAccount", *roles, "Job", "CronJob", VALIDATING]
+    guard = ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
+    kinds = ["Deployment", "ServiceAccount", *roles, *guard, "CronJob", "Job", "CronJob", VALIDATING]
     assert [each["kind"] for each in converted.documents] == kinds
     assert converted.one("Deployment") == workload()
     assert converted.one(VALIDATING) == configuration()
     for kind in ("Job", "CronJob"):
         assert converted.flag("--host", kind) == ["hook.demo.svc", "hook.example.com", "::1"]
         assert converted.flag("--secret", kind) == ["hook-tls"]
-    assert (converted.flag("--restart"), converted.flag("--restart", "CronJob")) == ([], ["deployment/hook"])
+    assert (converted.flag("--workload"), converted.flag("--workload", "CronJob")) == (
+        [],
+        ["deployment/hook"],
+    )
     assert converted.flag("--replace-certificate", "CronJob") == []
     assert f"Certificate demo/serving: replaced by the Job and the CronJob {ACCOUNT}" in converted.log
 
@@ -127,7 +131,7 @@ def test_certificates_of_one_name_in_two_namespaces_share_no_object(tool):
         target = annotated(configuration(entry(clientConfig=client), name=name), f"{name}/serving")
         given += [*in_namespace(name, serving, workload(f"in-{name}")), target]
     converted = convert(tool, given, namespace="")
-    assert [converted.flag("--restart", "CronJob", index) for index in (0, 1)] == [
+    assert [converted.flag("--workload", "CronJob", index) for index in (0, 1)] == [
         ["deployment/in-a"],
         ["deployment/in-b"],
     ]
@@ -146,7 +150,7 @@ def test_a_certificate_that_nothing_refers_to_is_issued_for_pods_that_come_later
     ]
     converted = convert(tool, [*operator(), metrics, *others])
     assert converted.flag("--secret", index=1) == ["metrics-tls"]
-    assert converted.flag("--restart", "CronJob", 1) == []
+    assert converted.flag("--workload", "CronJob", 1) == []
 
 
 def test_what_would_undo_the_bundle_is_removed(tool):
@@ -386,15 +390,15 @@ def test_what_still_expects_cert_manager_is_left_with_a_warning(tool):
     [
         (workload(kind="DaemonSet"), ["daemonset/hook"], ""),
         (workload(kind="StatefulSet", replicas=2), ["statefulset/hook"], ""),
-        (workload(strategy={"type": "Recreate"}), ["deployment/hook"], "RestartInterrupts"),
+        (workload(strategy={"type": "Recreate"}), ["deployment/hook"], ""),
         (workload(kind="DaemonSet", updateStrategy={"type": "OnDelete"}), [], "PodsOutdated"),
     ],
 )
 def test_a_renewal_restarts_what_can_roll(tool, server, restarted, reason):
     converted = convert(tool, [server, *operator()[1:]])
-    assert converted.flag("--restart", "CronJob") == restarted
+    assert converted.flag("--workload", "CronJob") == restarted
     assert f"[{reason}]" in converted.log if reason else "warning" not in converted.log
-    assert convert(tool, [server, *operator()[1:]], "--no-restart").flag("--restart", "CronJob") == []
+    assert convert(tool, [server, *operator()[1:]], "--no-restart").flag("--workload", "CronJob") == []
 
 
 @pytest.mark.parametrize(
@@ -402,20 +406,22 @@ def test_a_renewal_restarts_what_can_roll(tool, server, restarted, reason):
     [
         ({"namespaceSelector": {}}, True),
         ({"namespaceSelector": {"matchLabels": {"inject": "yes"}}}, True),
-        ({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "other"}}}, False),
+        ({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "other"}}}, True),
         ({"objectSelector": {"matchLabels": {"inject": "yes"}}}, False),
         ({"failurePolicy": "Ignore"}, False),
     ],
 )
-def test_a_webhook_gets_a_match_condition_only_if_it_may_refuse_our_pod(tool, fields, exempted):
+def test_a_webhook_gets_a_match_condition_only_if_it_may_refuse_a_pod_of_ours(tool, fields, exempted):
     pods = entry(resource="pods", **fields)
-    converted = convert(tool, [*operator()[:3], annotated(configuration(pods, entry("other")))])
+    converted = convert(
+        tool, [*operator()[:3], annotated(configuration(pods, entry("other", resource="services")))]
+    )
     first, second = converted.one(VALIDATING)["webhooks"]
     assert len(first.pop("matchConditions", [])) == exempted
-    assert [first, second] == [pods, entry("other")]
+    assert [first, second] == [pods, entry("other", resource="services")]
 
 
-def test_the_install_job_gets_a_new_name_when_its_template_or_an_entry_changes(tool):
+def test_the_install_job_gets_a_new_name_when_anything_in_the_deploy_changes(tool):
     def name(*entries, flags=(), server=None):
         given = [server or workload(), *operator()[1:3], annotated(configuration(*entries))]
         return convert(tool, given, *flags).one("Job")["metadata"]["name"]
@@ -424,9 +430,9 @@ def test_the_install_job_gets_a_new_name_when_its_template_or_an_entry_changes(t
         name(entry(), entry("more")),
         name(entry(timeoutSeconds=3)),
         name(flags=["--image-pull-secret=a"]),
+        name(server=workload(replicas=3)),
     ]
-    assert len({name(), *changed}) == 4
-    assert name(server=workload(replicas=3)) == name()
+    assert len({name(), name(), *changed}) == 5
 
 
 @pytest.mark.parametrize(
@@ -456,7 +462,7 @@ def test_a_workload_that_only_shares_the_secrets_name_is_not_restarted(tool):
     client, reader = workload("client", "other"), workload("reader", "other")
     client["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "SERVICE", "value": "hook-tls"}]
     reader["spec"]["template"]["spec"]["containers"][0]["args"] = ["--webhook-secret-name=hook-tls"]
-    assert convert(tool, [*operator(), client, reader]).flag("--restart", "CronJob") == [
+    assert convert(tool, [*operator(), client, reader]).flag("--workload", "CronJob") == [
         "deployment/hook,deployment/reader"
     ]
 

@@ -106,10 +106,13 @@ def test_files_and_directories_are_one_input(tool, tmp_path):
 
 
 def test_an_edited_document_keeps_its_opening_comment_and_every_meaning(tool):
-    target = text_of([annotated(configuration())]).replace("---\n", "---\n# Source: hook.yaml\n")
+    plain = configuration(entry(resource="services"))
+    target = text_of([annotated(configuration(*plain["webhooks"]))]).replace(
+        "---\n", "---\n# Source: hook.yaml\n"
+    )
     target += "odd: {mode: 0644, up: off, quoted: '0644', none: ~, e: 1.0e+3}\n"
     converted = convert(tool, text_of(operator()[:3]) + target)
-    assert converted.one(VALIDATING) == configuration() | {"odd": documents_of(target)[0]["odd"]}
+    assert converted.one(VALIDATING) == plain | {"odd": documents_of(target)[0]["odd"]}
     assert "---\n# Source: hook.yaml\n" in converted.text
 
 

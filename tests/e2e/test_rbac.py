@@ -67,6 +67,7 @@ def test_every_rule_but_a_list_names_its_objects_and_no_cluster_is_needed_to_pri
             target_rule("validating", "get patch", "ab"),
             target_rule("crd", "list"),
             target_rule("apiservice", "list"),
+            objects.rule("webhook-init", "repairs", "run"),
         ],
         "vault": [
             objects.rule("", "configmaps", "create get patch", [REVOCATIONS]),
@@ -74,6 +75,7 @@ def test_every_rule_but_a_list_names_its_objects_and_no_cluster_is_needed_to_pri
             objects.rule("", "secrets", "create get patch", [SECRET]),
         ],
         "web": [
+            objects.rule("", "namespaces", "get", ["web"]),
             objects.rule("", "pods", "list"),
             objects.rule("", "services", "list"),
             objects.rule("apps", "deployments", "get patch", ["hook"]),

@@ -4,15 +4,17 @@ import json
 import secrets
 import socket
 import ssl
+import subprocess
 
 from single_node import add_to_dns, ctr
 
 from harness import helm, objects, policies, traffic, wait
 from harness.api import CRD, MUTATING, VALIDATING, path
-from harness.daemons import run
 
 NAME = "hook"
 TIMEOUT = 240
+# Every hour of a day that never comes, so that `convert` allows a short lifetime.
+NEVER = "0 * 31 2 *"
 IMAGES = {
     "image": {"repository": "localhost/example-webhook", "tag": "test", "pullPolicy": "Never"},
     "webhook-init": {"image": {"repository": "localhost/webhook-init", "tag": "test", "pullPolicy": "Never"}},
@@ -22,6 +24,9 @@ IMAGES = {
 class Release:
     """Its namespace enforces the restricted Pod Security profile. The webhooks watch `clients`."""
 
+    cron_job = f"{NAME}-webhook-init"
+    replicas = 2
+
     def __init__(self, admin, program, directory, quiet=False):
         self.quiet = quiet
         self.api = admin.api
@@ -30,8 +35,8 @@ class Release:
         self.clients = f"{self.namespace}-clients"
         self.group = f"{self.namespace}.example.com"
         self.chart = helm.copy_example(directory)
-        # The tests start the CronJob themselves.
-        seldom = {"webhook-init": {"cronJob": {"schedule": "0 0 29 2 *"}}}
+        # A test starts the CronJobs itself, or gives them a schedule.
+        seldom = {"webhook-init": {"cronJob": {"schedule": NEVER, "repairSchedule": NEVER}}}
         self.values = helm.merged(IMAGES, seldom) | {"group": self.group}
         configuration = f"{NAME}.{self.namespace}"
         self.targets = [
@@ -57,21 +62,57 @@ class Release:
 
     # Changes.
 
+    def configure(self, options):
+        """Values of the library, for the next deploy."""
+        self.values = helm.merged(self.values, {"webhook-init": options})
+
+    def set_validity(self, validity):
+        self.configure({"validity": validity})
+
+    def set_reloading(self, reloads):
+        """The example's server reloads wherever it mounts the Secret."""
+        template = self.chart / "templates/deployment.yaml"
+        template.write_text(template.read_text().replace("- --reload", "- --reload" if reloads else ""))
+
+    def deploy_flags(self):
+        return []
+
     def run_helm(self, command, *arguments, values=None):
         where = ("--namespace", self.namespace, f"--timeout={TIMEOUT}s")
-        return self.helm.run(command, NAME, *arguments, *where, values=values)
+        return self.helm.run(command, NAME, *where, *arguments, values=values)
 
-    def deploy(self, command, change=None, flags=()):
+    def deploy(self, command, change=None, flags=(), waits=("--wait", "--wait-for-jobs")):
         """`helm install` or `helm upgrade`, with this change to the values so far."""
         self.values = helm.merged(self.values, change or {})
-        self.run_helm(command, self.chart, "--wait", "--wait-for-jobs", *flags, values=self.values)
+        self.run_helm(command, self.chart, *waits, *self.deploy_flags(), *flags, values=self.values)
+
+    def install(self):
+        """Returns the pods' names, once the webhooks work."""
+        self.deploy("install")
+        self.await_jobs()
+        pods = self.await_pods(self.replicas)
+        self.await_admitted("/validate/labels")
+        return pods
+
+    @property
+    def force(self):
+        """The flags that make this Helm replace every object."""
+        return (
+            ["--force"] if self.helm.program.endswith("helm3") else ["--force-replace", "--server-side=false"]
+        )
+
+    def sync_pods(self):
+        """Stands in for the kubelet's periodic update of mounted Secrets, which is off on this node."""
+        for pod in self.pods():
+            change = {"metadata": {"annotations": {"synced": secrets.token_hex(4)}}}
+            self.api.patch("Pod", pod["metadata"]["name"], change, self.namespace)
 
     def helm_test(self):
         add_to_dns(self.api.get("Service", NAME, self.namespace))
         self.run_helm("test")
 
-    def run_cron_job(self, *more_flags, name=f"{NAME}-webhook-init"):
-        template = self.api.get("CronJob", name, self.namespace)["spec"]["jobTemplate"]
+    def run_cron_job(self, *more_flags, name=""):
+        template = self.api.get("CronJob", name or self.cron_job, self.namespace)["spec"]["jobTemplate"]
         template["spec"]["template"]["spec"]["containers"][0]["args"] += more_flags
         job = self.api.create(
             objects.new("Job", f"now-{secrets.token_hex(4)}", spec=template["spec"]), self.namespace
@@ -93,8 +134,10 @@ class Release:
         assert not wait.until(ended, f"the Job {name}", TIMEOUT).get("failed")
 
     def await_jobs(self):
+        """Other than those that a CronJob starts and removes."""
         for job in self.api.items("Job", self.namespace):
-            self.await_job(job["metadata"]["name"])
+            if not job["metadata"].get("ownerReferences"):
+                self.await_job(job["metadata"]["name"])
 
     def await_pods(self, count):
         """Returns the names of that many ready pods, once no other is left. None may have restarted."""
@@ -121,8 +164,10 @@ class Release:
     def traffic(self):
         # A call made before kube-proxy knew the Service is remembered as unroutable for two minutes,
         # which fails any later call that draws the same source port.
-        run("conntrack", "--flush")
-        return traffic.Traffic(self.clients, self.api, pause=0.03)
+        address = self.api.get("Service", NAME, self.namespace)["spec"]["clusterIP"]
+        # It fails if there is no such entry.
+        subprocess.run(["conntrack", "--delete", "--orig-dst", address], capture_output=True)
+        return traffic.Traffic(self.clients, self.api, pause=0.05)
 
     def pods(self):
         return self.api.items("Pod", self.namespace, "app.kubernetes.io/name=example")

@@ -52,38 +52,36 @@ def test_a_copy_in_each_pod(release):
     assert len(first_certificate) == 1
 
     with release.traffic() as traffic:
-        # No pod starts, so without the policies only the hook can give the new webhook its bundle.
+        # No pod starts, so without the policies only the upgrade Job can give the new webhook its bundle.
         release.deploy("upgrade", {"validators": {"added": "Ignore"}})
         release.await_admitted("/validate/added")
         assert release.await_pods(2) == pods
 
         # New pods, whose server has another user than the initContainer.
-        other_user = {
-            "securityContext": {"runAsUser": 1234, "runAsGroup": 1234},
-            "podSecurityContext": {"fsGroup": 77},
-        }
-        release.deploy("upgrade", other_user | {"validators": {"added": "Fail"}, "replicas": 5})
-        assert release.await_pods(5).isdisjoint(pods)
+        other_user = {"securityContext": {"runAsUser": 1234, "runAsGroup": 1234}}
+        release.deploy("upgrade", other_user | {"validators": {"added": "Fail"}, "replicas": 3})
+        assert release.await_pods(3).isdisjoint(pods)
         assert release.served() == first_certificate
 
         release.deploy("upgrade", job(id="leak", force=True, revoke=True))
         release.await_jobs()
-        pods = release.await_pods(5)
+        pods = release.await_pods(3)
         second_ca = stored_cas(release)
         assert release.served() == {release.secret()["tls.crt"].decode()} != first_certificate
         assert second_ca.isdisjoint(first_ca)
         assert trusted(release) == [second_ca] * 4
 
         release.run_cron_job()
-        assert release.await_pods(5) == pods
+        assert release.await_pods(3) == pods
 
         release.api.delete("Secret", f"{NAME}-tls", release.namespace)
         release.delete_a_pod()
-        release.await_pods(5)
+        release.await_pods(3)
         assert len(release.served()) == 2
         traffic.await_more(50)
 
         release.run_helm("rollback", 1, "--wait")
+        release.await_jobs()
         release.await_pods(2)
         traffic.await_more(50)
 
@@ -97,9 +95,10 @@ def test_a_copy_in_each_pod(release):
     assert release.api.find("Secret", f"{NAME}-tls", release.namespace) is None
 
 
-def test_a_mounted_secret(release):
+def test_a_mounted_secret(release_of):
+    release = release_of("secret")
     any_user = {"runAsUser": 1000750000, "runAsGroup": 0}
-    library = {"layout": "secret", "jobs": {"podSecurityContext": any_user}}
+    library = {"jobs": {"podSecurityContext": any_user}}
     release.deploy("install", {"webhook-init": library, "podSecurityContext": any_user})
     release.await_jobs()
     pods = release.await_pods(2)

@@ -92,8 +92,13 @@ def test_no_handshake_fails_through_the_renewal_of_each_certificate_and_of_their
         objects.new("Issuer", "shared", spec={"ca": {"secretName": "ca"}}),
         *(each for pair in PEERS.items() for each in peer(*pair)),
     ]
-    (tmp_path / "jobs.yaml").write_text("image: {pullPolicy: Never}")
-    flags = ["--image=localhost/webhook-init:test", "--schedule=0 0 29 2 *", f"--values={tmp_path}/jobs.yaml"]
+    (tmp_path / "jobs.yaml").write_text("image: {pullPolicy: Never}\ncronJob: {repair: false}")
+    flags = [
+        "--image=localhost/webhook-init:test",
+        "--schedule=0 0 29 2 *",
+        "--policies=false",
+        f"--values={tmp_path}/jobs.yaml",
+    ]
     text = yaml.safe_dump_all(yaml.safe_load(json.dumps(manifests)))
     converted = subprocess.check_output(
         [binary(), "convert", "-n", release.namespace, *flags], input=text.encode()
@@ -115,7 +120,8 @@ def test_no_handshake_fails_through_the_renewal_of_each_certificate_and_of_their
         handshakes.await_more()
         # So older and newer certificates meet, under the old and the renewed CA.
         for name in ("left", "ca", "right", "left"):
-            release.run_cron_job("--force", name=f"{name}-webhook-init")
+            restart = [f"--restart=deployment/{name}"] if name in PEERS else []
+            release.run_cron_job("--force", *restart, name=f"{name}-webhook-init")
             handshakes.await_more()
     print(handshakes.total)
     assert handshakes.total["peer refused"] == 0

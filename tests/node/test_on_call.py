@@ -19,7 +19,7 @@ class Notes:
         # kubectl keeps its cache there, or else in the working directory.
         self.environment["HOME"] = str(kubeconfig.parent)
         text = release.helm.run("get", "notes", NAME, "--namespace", release.namespace)
-        found = re.findall(r"^(\w+) .*:\n  (job=.*)\n  (kubectl logs .*)$", text, re.MULTILINE)
+        found = re.findall(r"^(\w+) .*:\n  (job=.*)\n  (for .*)$", text, re.MULTILINE)
         self.commands = {task: pair for task, *pair in found}
 
     def shell(self, script):
@@ -31,7 +31,7 @@ class Notes:
         return done.stdout.strip()
 
     def log(self, task, job):
-        return wait.until(lambda: self.shell(f"job={job}; {self.commands[task][1]}").stdout, "a log", TIMEOUT)
+        return self.shell(f"job={job}; {self.commands[task][1]}").stdout
 
     def do(self, task):
         return self.log(task, self.start(task))

@@ -4,6 +4,7 @@ import re
 
 import pytest
 import yaml
+from release import NEVER
 
 from harness import manual
 
@@ -13,6 +14,7 @@ def test_it_installs_and_renews(release):
     text = "---\n".join(manual.blocks("without-helm.md", "yaml"))
     text = re.sub(r"registry\.example\.com/([a-z-]+):[0-9.]+", r"localhost/\1:test", text)
     text = re.sub(r"\bdemo\b", release.namespace, text).replace("example.com", release.group)
+    text = text.replace("*/5 * * * *", NEVER)
     for document in yaml.safe_load_all(text):
         if document["kind"] != "Namespace":
             release.api.apply(document)

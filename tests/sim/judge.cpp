@@ -54,7 +54,6 @@ bool Judge::works(const pki::Chain& chain, const rotation::ClientConfig& config)
 void Judge::on_start(const Role& role) {
   const pki::Names& names = role.spec.certificate.names;
   named_hosts_[role.spec.secret_id()].insert(names.begin(), names.end());
-  named_targets_[role.spec.secret_id()].insert(role.named.begin(), role.named.end());
 }
 
 // Promise 5: only what is ours.
@@ -89,6 +88,7 @@ void Judge::on_secret_uninstalled(const std::string& name, const Secret& before)
 }
 
 void Judge::remember_flags(const Role& role, Secret& secret) {
+  named_targets_[role.spec.secret_id()].insert(role.named.begin(), role.named.end());
   for (const std::string& service : role.spec.forget.services) secret.hosts.erase(service + ".ns.svc");
   if (role.spec.certificate.validity && role.spec.is_refresh()) secret.keeps_lifetime = false;
   for (const Entry& entry : entries_of(role.installation)) {
@@ -115,38 +115,47 @@ void Judge::check_omitted_flags(const Role& role, const Secret& before, const ro
 void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& before,
                             const pki::Chain& chain) {
   const std::string name = role.spec.secret_id();
-  const Secret& secret = model_.secrets[name];
   if (chain.leaf().validity().end <= model_.now() + widest_skew) return;
   for (const auto& [target, config] : entries_of(model_.owner_of(name, role.installation))) {
     const auto serves = [&, entry = config](const Pod& pod) {
       return pod.secret() == name && pod.chain && works(*pod.chain, *entry);
     };
-    const bool is_named = role.named.contains(target->id) && names_host(role, config->host);
     const bool in_use =
         std::ranges::any_of(model_.pods, serves) ||
         (before.stored.current.chain && !before.is_strangers && works(*before.stored.current.chain, *config));
     if (!in_use || is_unseen(target->id, sight)) continue;
     if (!chain.leaf().covers(config->host) || !chain.trusted_until(config->bundle, model_.now())) {
-      const bool is_known = secret.hosts.contains(config->host) &&
-                            (role.may_list_targets() || secret.targets.contains(target->id));
-      if (is_allowed_to_fail(chain, name, config)) continue;
-      const bool was_never_named = !named_targets_[name].contains(target->id) && !role.may_list_targets();
-      if (!secret_replaced_.contains(name) && !was_never_named) return fail(untrusted(chain, config->host));
-      const bool is_overtaken =
-          (!newest(before.stored).chain && std::stoi(target->resource_version) > sight.of(target->id)) ||
-          stale_write_[target->id] > std::max(sight.of(target->id), sight.search);
-      if (!is_overtaken && (is_named || is_known)) return fail(untrusted(chain, config->host));
-      limits_met_.insert(is_overtaken ? Limit::secret_replaced_in_flight
-                                      : Limit::unknown_to_record_and_flags);
+      if (!is_allowed_to_fail(chain, name, config))
+        fail_promotion(untrusted(chain, config->host), role, sight, before, {target, config});
       continue;
     }
     const pki::Bundle roots = chain.root_cas_in(config->bundle, model_.now());
     const auto added = first_added_[config].find(roots.front().fingerprint());
     // A target that appears or is reset meanwhile must not put this off for ever.
-    if (added != first_added_[config].end() && model_.elapsed - added->second < propagation &&
-        target->created_at <= before.stored.changed_at && target_replaced_[target->id] <= sight.start)
-      fail("a certificate was promoted before the API servers could see its CA");
+    if (added == first_added_[config].end() || model_.elapsed - added->second >= propagation ||
+        target->created_at > before.stored.changed_at || target_replaced_[target->id] > sight.start)
+      continue;
+    fail_promotion("a certificate was promoted before the API servers could see its CA", role, sight, before,
+                   {target, config});
   }
+}
+
+// Unless the run could not know of that entry.
+void Judge::fail_promotion(std::string promise, const Role& role, const Sight& sight, const Secret& before,
+                           const Entry& entry) {
+  const auto& [target, config] = entry;
+  const std::string name = role.spec.secret_id();
+  const Secret& secret = model_.secrets[name];
+  const bool is_named = role.named.contains(target->id) && names_host(role, config->host);
+  const bool is_known =
+      secret.hosts.contains(config->host) && (role.may_list_targets() || secret.targets.contains(target->id));
+  const bool was_never_named = !named_targets_[name].contains(target->id) && !role.may_list_targets();
+  const bool is_overtaken =
+      (!newest(before.stored).chain && std::stoi(target->resource_version) > sight.of(target->id)) ||
+      stale_write_[target->id] > std::max(sight.of(target->id), sight.search);
+  if ((!secret_replaced_.contains(name) && !was_never_named) || (!is_overtaken && (is_named || is_known)))
+    return fail(std::move(promise));
+  limits_met_.insert(is_overtaken ? Limit::secret_replaced_in_flight : Limit::unknown_to_record_and_flags);
 }
 
 // Promise 2: and for as long as a pod may serve it.
@@ -250,6 +259,7 @@ void Judge::on_success(const Role& role, const Sight& sight, const rotation::Out
     if (!chain->leaf().covers(name)) fail("a run exited 0 without the name " + name);
   }
   const std::string name = role.spec.secret_id();
+  named_targets_[name].insert(role.named.begin(), role.named.end());
   Secret* secret = name.empty() ? nullptr : &model_.secrets[name];
   const bool is_current = secret != nullptr && given.resource_version == secret->stored.resource_version;
   for (const auto& [target, config] : entries_of(role.installation)) {

@@ -82,6 +82,8 @@ class Judge {
   void check_omitted_flags(const Role& role, const Secret& before, const rotation::SecretState& after);
   void check_dropped_cas(const Role& role, const pki::Bundle& dropped);
   void check_promotion(const Role& role, const Sight& sight, const Secret& before, const pki::Chain& chain);
+  void fail_promotion(std::string promise, const Role& role, const Sight& sight, const Secret& before,
+                      const Entry& entry);
   void check_trust_kept(const rotation::ClientConfig& config, const rotation::ClientConfig& before);
   void check_revoked(const Role& role, const Sight& sight, const rotation::Outcome& outcome);
   void remember_flags(const Role& role, Secret& secret);
@@ -93,6 +95,7 @@ class Judge {
   std::map<ConfigPointer, std::vector<Removal>> removals_;
   /// Every host that a run with this Secret has named.
   std::map<std::string, std::set<std::string>> named_hosts_;
+  /// By a run that wrote the Secret or succeeded. One that was refused has told nobody.
   std::map<std::string, rotation::TargetIds> named_targets_;
   // By `Model::serial`.
   std::map<std::string, int> secret_replaced_;

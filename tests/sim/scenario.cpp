@@ -82,6 +82,7 @@ void choose_refresh_flags(Role& role, const Scenario& scenario, const Model& mod
   if (!spec.secret) return;
   if (spec.force && dice.percent(20)) spec.request_id = dice.percent(70) ? "a" : "b";
   if (has_deployment && dice.percent(scenario.mounted ? 50 : 85)) spec.restart = {own_deployment};
+  spec.restart_if_needed = spec.restarts() && scenario.mounted && !spec.revoke;
   if (scenario.mounted && !spec.restarts() && dice.percent(70)) spec.touch_pods = "app=hook";
   if (role.installation == Installation::home && spec.we_issue() &&
       !model.leads_to(extra, Installation::home) && dice.percent(30))
@@ -128,6 +129,8 @@ bool Scenario::explains(const Error& error) const {
       // Pods that no --restart covers, and --secret alone for a Secret that is gone.
       {reason::proof_missing, true},
       {reason::record_insufficient, true},
+      // Each upgrade of a Deployment may drop our annotation.
+      {reason::restart_reverted, deployments},
       {reason::not_owned, stranger || !we_issue()},
       {reason::target_misdirected, wrong_flags || copies},
       {reason::ca_still_signs, has_company_ca() || stranger},
@@ -250,7 +253,7 @@ std::string command_line(const Role& role) {
   if (spec.force) line += " --force";
   if (spec.revoke) line += " --revoke";
   if (spec.cut_off_pods) line += " --cut-off-pods";
-  if (spec.restarts()) line += " --restart";
+  if (spec.restarts()) line += spec.restart_if_needed ? " --workload" : " --restart";
   if (spec.adopt) line += " --adopt";
   return line;
 }

@@ -40,8 +40,8 @@ TEST_CASE("the promises hold in every schedule") {
 }
 
 TEST_CASE("the promises hold in schedules that only a long run reaches") {
-  for (const std::uint64_t seed :
-       {50184, 57670, 93343, 105684, 125499, 188564, 217458, 275384, 295188, 301696, 581742}) {
+  for (const std::uint64_t seed : {50184, 57670, 93343, 105684, 125499, 188564, 217458, 275384, 295188,
+                                   301696, 581742, 712809, 713518, 751000, 785757, 828660, 850606, 869821}) {
     CAPTURE(seed);
     CHECK(play(seed, Mutation::none).violation.empty());
   }
@@ -70,23 +70,23 @@ TEST_CASE("taking out any rule breaks a promise") {
   for (const Case& each : {
            Case{"conditional Secret writes", Mutation::unconditional_secret_write, untrusted, 18},
            Case{"conditional target writes", Mutation::unconditional_target_write, untrusted, 0},
-           Case{"targets before the Secret", Mutation::secret_read_first, untrusted, 1070},
+           Case{"targets before the Secret", Mutation::secret_read_first, untrusted, 1296},
            Case{"publishing only adds", Mutation::publishing_replaces, untrusted, 0},
            Case{"staging", Mutation::no_staging, untrusted, 0},
            Case{"settling", Mutation::no_settling, "before the API servers could see", 0},
-           Case{"the record of targets", Mutation::targets_unrecorded, untrusted, 34},
-           Case{"the record of names", Mutation::names_forgotten, untrusted, 0},
+           Case{"the record of targets", Mutation::targets_unrecorded, untrusted, 41},
+           Case{"the record of names", Mutation::names_forgotten, untrusted, 23},
            Case{"the search for targets", Mutation::no_search, untrusted, 170},
            Case{"Secret ownership", Mutation::any_secret_is_ours, "someone else's key", 22},
            Case{"a copy has no claim", Mutation::copy_is_original, "a run failed", 8},
            Case{"the recorded lifetime", Mutation::default_lifetime, "changed the lifetime", 23},
            Case{"the stored key type", Mutation::default_key_type, "changed the key type", 52},
-           Case{"run changes the key type one way", Mutation::key_type_both_ways, "a second run wrote", 0},
+           Case{"run changes the key type one way", Mutation::key_type_both_ways, "a second run wrote", 34},
            Case{"only a new pod has proof", Mutation::every_pod_is_new, untrusted, 4},
            Case{"terminating pods count", Mutation::terminating_pods_ignored, untrusted, 4},
            Case{"pods outside the workload count", Mutation::other_pods_ignored, untrusted, 52},
            Case{"pods of another Secret count", Mutation::other_secrets_pods_ignored, untrusted, 1238},
-           Case{"a handshake shows the certificate", Mutation::any_handshake_is_proof, untrusted, 306},
+           Case{"a handshake shows the certificate", Mutation::any_handshake_is_proof, untrusted, 346},
            Case{"the list of revoked CAs", Mutation::list_unread, "a revoked CA", 4},
            Case{"files before pruning", Mutation::files_after_pruning, "from the directory", 1},
            Case{"repair before the issuer", Mutation::issuer_before_repair, unrepaired, 8},

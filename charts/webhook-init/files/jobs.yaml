@@ -8,10 +8,35 @@ cronJob:
 # A Job that can never start would otherwise hold back all later ones.
 scheduledJob:
   activeDeadlineSeconds: 21600
+repairCronJob:
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 300
+  successfulJobsHistoryLimit: 0
+  failedJobsHistoryLimit: 1
+# It must be gone before the next is due. A failed one stays for long enough to read its log.
+repairJob:
+  activeDeadlineSeconds: 240
+  ttlSecondsAfterFinished: 900
+# An operator may create a target later, or not at all.
+repairArgs: [--ignore-missing]
 onCallCronJob:
   suspend: true
   # 31 February: it starts nothing even if someone resumes it.
   schedule: "0 0 31 2 *"
+
+# The Job that each deploy runs. It is no hook, as a hook would wait for the rollout and hold up the next deploy.
+# Tools apply the targets after it, so it goes on looking for a moment.
+deployArgs: [--linger=5s]
+deployAnnotations:
+  # Argo CD then runs it again at each full sync.
+  argocd.argoproj.io/sync-options: Force=true,Replace=true
+  # A Job that its time to live has removed is no drift.
+  helm.toolkit.fluxcd.io/driftDetection: disabled
+# Helm leaves a hook that has failed, and the Job of an upgrade that has, as the next one has another name.
+replacedJob:
+  ttlSecondsAfterFinished: 86400
+# A forced upgrade replaces every object, which fails for a Job whose selector the API server made.
+selectorLabel: webhook-init/job
 
 # A mesh's sidecar would keep the Job from completing.
 podLabels:

@@ -83,9 +83,21 @@ replacedCertificate:
   resource: certificates
   verbs: {run: [get, delete], refresh: [get, delete]}
 
-# For --restart.
+# A made-up permission, by which the match condition in exemption.yaml knows the Jobs' pods. It is not for an
+# initContainer, whose account the server shares.
+repairs:
+  apiGroup: webhook-init
+  resource: repairs
+  verbs: {run: [run], refresh: [run]}
+
+# For --restart and --workload.
 workload:
   verbs: {refresh: [get, patch]}
+# Its labels show whether a webhook would refuse the workload's new pods.
+ownNamespace:
+  apiGroup: ""
+  resource: namespaces
+  verbs: {refresh: [get]}
 # For --revoke, --restart and --touch-pods: which pods are behind our Services, and which certificate they may serve.
 listedPods:
   apiGroup: ""

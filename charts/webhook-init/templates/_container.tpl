@@ -60,7 +60,7 @@
 {{- end -}}
 {{- end -}}
 
-{{/* Takes settings, command, and optionally flags (a dictionary), mounts, envFrom and pod (its securityContext). */}}
+{{/* Takes settings, command, and optionally flags (a dictionary), args, mounts, envFrom and pod (its securityContext). */}}
 {{- define "webhook-init.private.container" -}}
 {{- $s := .settings -}}
 {{- $security := deepCopy ($s.securityContext | default dict) -}}
@@ -78,6 +78,9 @@
     {{- include "webhook-init.private.flags" $s | trim | nindent 4 }}
     {{- with include "webhook-init.private.spell" (.flags | default dict) | trim }}
     {{- . | nindent 4 }}
+    {{- end }}
+    {{- range .args }}
+    - {{ quote . }}
     {{- end }}
   {{- $env := $s.extraEnv | default list }}
   {{- if eq (get (.flags | default dict) "request-id") "$(WEBHOOK_INIT_JOB_UID)" }}

@@ -4,7 +4,7 @@ Everything outside your pod: the RBAC, and each Job and admission policy that th
   {{ include "webhook-init.resources" . }}
 */}}
 {{- define "webhook-init.resources" -}}
-{{- range list "rbac" "installJob" "cronJob" "onCallJobs" "job" "upgradeJob" "uninstallJob" "policies" "prometheusRule" -}}
+{{- range list "rbac" "installJob" "cronJob" "repairCronJob" "onCallJobs" "job" "upgradeJob" "uninstallJob" "policies" "prometheusRule" -}}
 {{- with include (printf "webhook-init.%s" .) $ | trim }}
 {{ . }}
 {{- end -}}
@@ -19,25 +19,27 @@ The CronJob that renews the certificate and gets it to the pods.
 {{- define "webhook-init.cronJob" -}}
 {{- $s := include "webhook-init.private.settings" . | fromJson -}}
 {{- if $s.cronJob.enabled -}}
----
-apiVersion: batch/v1
-kind: CronJob
-{{ include "webhook-init.private.metadata" (dict "settings" $s "name" $s.name "annotations" $s.jobs.annotations) }}
-spec:
-  schedule: {{ quote $s.cronJob.schedule }}
-  {{- with $s.cronJob.timeZone }}
-  timeZone: {{ quote . }}
-  {{- end }}
-  {{- toYaml $s.fixed.cronJob | nindent 2 }}
-  jobTemplate:
-    {{- with $s.jobs.annotations }}
-    metadata:
-      annotations: {{- toYaml . | nindent 8 }}
-    {{- end }}
-    spec:
-      {{- toYaml $s.fixed.scheduledJob | nindent 6 }}
-      {{- $flags := include "webhook-init.private.rolloutFlags" (dict "settings" $s) | fromJson }}
-      {{- include "webhook-init.private.jobSpec" (dict "settings" $s "command" "refresh" "flags" $flags) | nindent 6 }}
+{{- $flags := include "webhook-init.private.rolloutFlags" (dict "settings" $s) | fromJson -}}
+{{- include "webhook-init.private.cronJob" (dict
+  "settings" $s "name" $s.name "command" "refresh" "flags" $flags "job" $s.fixed.scheduledJob
+  "spec" (merge (pick $s.cronJob "schedule" "timeZone") $s.fixed.cronJob)
+) -}}
+{{- end -}}
+{{- end -}}
+
+{{/*
+The CronJob that restores a lost caBundle or Secret.
+
+  {{ include "webhook-init.repairCronJob" . }}
+*/}}
+{{- define "webhook-init.repairCronJob" -}}
+{{- $s := include "webhook-init.private.settings" . | fromJson -}}
+{{- if and $s.cronJob.enabled $s.cronJob.repair -}}
+{{- $_ := set $s "ignoreMissing" false -}}
+{{- include "webhook-init.private.cronJob" (dict
+  "settings" $s "name" (print $s.name "-repair") "command" "run" "flags" (dict "timeout" $s.timeout) "args" $s.fixed.repairArgs
+  "job" $s.fixed.repairJob "spec" (merge (dict "schedule" $s.cronJob.repairSchedule) $s.fixed.repairCronJob)
+) -}}
 {{- end -}}
 {{- end -}}
 
@@ -59,33 +61,42 @@ One `refresh`, when `job.id` is set.
 {{- end -}}
 
 {{/*
-In the `secret` layout, the Job that makes the Secret. It is no hook: `helm install --wait` would run a
-post-install hook only after the pods that need the Secret are ready.
+In the `secret` layout, the Job that makes the Secret. It also repairs what each later deploy breaks.
 
   {{ include "webhook-init.installJob" . }}
 */}}
 {{- define "webhook-init.installJob" -}}
 {{- $s := include "webhook-init.private.settings" . | fromJson -}}
 {{- if eq $s.layout "secret" -}}
-{{- include "webhook-init.private.singleJob" (dict "settings" $s "purpose" "install" "command" "run" "flags" (dict "timeout" $s.timeout)) -}}
+{{- include "webhook-init.private.deployJob" (dict "settings" $s "purpose" "install" "context" (hasKey . "context" | ternary .context .)) -}}
 {{- end -}}
 {{- end -}}
 
 {{/*
-The hook that gives new webhooks their caBundle. It restarts nothing: that is left to the CronJob.
+In the `emptyDir` layout, the Job that repairs what a deploy breaks, even if no pod starts.
 
   {{ include "webhook-init.upgradeJob" . }}
 */}}
 {{- define "webhook-init.upgradeJob" -}}
 {{- $s := include "webhook-init.private.settings" . | fromJson -}}
-{{- if $s.upgradeJob.enabled -}}
-{{- /* Argo CD would make Helm's hook a PostSync, which it skips when a sync fails, as one does with a broken caBundle. */ -}}
-{{- $annotations := merge (dict) ($s.jobs.annotations | default dict) (dict "argocd.argoproj.io/hook" "PostSync,SyncFail") -}}
-{{- $_ := set $s.jobs "annotations" $annotations -}}
-{{- include "webhook-init.private.singleJob" (dict
-  "settings" $s "purpose" "upgrade" "hook" "post-upgrade,post-rollback" "command" "refresh" "flags" (dict "timeout" $s.timeout)
-) -}}
+{{- if and (eq $s.layout "emptyDir") $s.upgradeJob.enabled -}}
+{{- include "webhook-init.private.deployJob" (dict "settings" $s "purpose" "upgrade" "context" (hasKey . "context" | ternary .context .)) -}}
 {{- end -}}
+{{- end -}}
+
+{{/* Takes settings, purpose and context. */}}
+{{- define "webhook-init.private.deployJob" -}}
+{{- $s := .settings -}}
+{{- $job := dict "settings" $s "purpose" .purpose "command" "run" "flags" (dict "timeout" $s.timeout) -}}
+{{- if $s.upgradeJob.enabled -}}
+  {{- $revision := .context.Release.Revision | int -}}
+  {{- /* Only Helm itself counts revisions. For other tools, all that a chart is rendered from has to do. */ -}}
+  {{- $_ := set $job "id" (list $revision .context.Chart.Version .context.Chart.AppVersion (omit .context.Values "webhook-init") | toJson) -}}
+  {{- $_ := set $job "args" $s.fixed.deployArgs -}}
+  {{- $_ := set $s.jobs "annotations" (merge (dict) ($s.jobs.annotations | default dict) $s.fixed.deployAnnotations) -}}
+  {{- if gt $revision 1 }}{{ $_ := set $job "job" $s.fixed.replacedJob }}{{ end -}}
+{{- end -}}
+{{- include "webhook-init.private.singleJob" $job -}}
 {{- end -}}
 
 {{/*
@@ -117,7 +128,7 @@ data:
 {{- /* This annotation would let Argo CD run it in a sync. */}}
 {{- $_ := unset ($s.jobs.annotations | default dict) "argocd.argoproj.io/hook" }}
 {{ include "webhook-init.private.singleJob" (dict
-  "settings" $s "purpose" "uninstall" "hook" "pre-delete" "account" $name "command" "uninstall"
+  "settings" $s "purpose" "uninstall" "hook" "pre-delete" "account" $name "command" "uninstall" "job" $s.fixed.replacedJob
   "flags" (dict "timeout" $s.timeout "dry-run" "$(WEBHOOK_INIT_ONLY_APPLIED)")
   "envFrom" (list (dict "configMapRef" (dict "name" $name)) (dict "configMapRef" (dict "name" $guard "optional" true)))
 ) }}
@@ -153,43 +164,64 @@ kind: Pod
   {{- $_ := set $flags "timeout" $s.jobs.restartTimeout -}}
 {{- else if eq $s.layout "secret" -}}
   {{- $_ := set $flags "touch-pods" $s.podSelector -}}
+  {{- if and $s.workload (not .revoke) -}}
+    {{- $_ := set $flags "workload" $s.workload -}}
+    {{- $_ := set $flags "timeout" $s.jobs.restartTimeout -}}
+  {{- end -}}
 {{- end -}}
 {{- toJson $flags -}}
 {{- end -}}
 
-{{/* A Job cannot be changed, so its name follows its content: a changed one replaces it and runs. */}}
+{{/* Takes what webhook-init.private.jobSpec takes, name and spec. */}}
+{{- define "webhook-init.private.cronJob" -}}
+{{- $annotations := .settings.jobs.annotations -}}
+---
+apiVersion: batch/v1
+kind: CronJob
+{{ include "webhook-init.private.metadata" (dict "settings" .settings "name" .name "annotations" $annotations) }}
+spec:
+  {{- empty .spec.timeZone | ternary (omit .spec "timeZone") .spec | toYaml | nindent 2 }}
+  jobTemplate:
+    {{- with $annotations }}
+    metadata:
+      annotations: {{- toYaml . | nindent 8 }}
+    {{- end }}
+    spec:
+      {{- include "webhook-init.private.jobSpec" . | nindent 6 }}
+{{- end -}}
+
+{{/* A Job cannot be changed, so its name follows its content and its `id`: a changed one replaces it and runs. */}}
 {{- define "webhook-init.private.singleJob" -}}
-{{- $spec := include "webhook-init.private.jobSpec" . -}}
-{{- $name := printf "%s-%s-%s" .settings.name .purpose (printf "%v%s" (.id | default "") $spec | sha256sum | trunc 8) -}}
+{{- $hash := printf "%v%s" (.id | default "") (include "webhook-init.private.jobSpec" .) | sha256sum | trunc 8 -}}
+{{- $name := printf "%s-%s-%s" .settings.name .purpose $hash -}}
+{{- $selector := dict .settings.fixed.selectorLabel $name -}}
 ---
 apiVersion: batch/v1
 kind: Job
 {{ include "webhook-init.private.metadata" (dict "settings" .settings "name" $name "hook" .hook "annotations" .settings.jobs.annotations) }}
 spec:
-  {{- $spec | nindent 2 }}
+  manualSelector: true
+  selector:
+    matchLabels: {{- toYaml $selector | nindent 6 }}
+  {{- include "webhook-init.private.jobSpec" (set . "selector" $selector) | nindent 2 }}
 {{- end -}}
 
+{{/* Takes what webhook-init.private.pod takes, and optionally job: fields that the values may override. */}}
 {{- define "webhook-init.private.jobSpec" -}}
 {{- $jobs := .settings.jobs -}}
-backoffLimit: {{ $jobs.backoffLimit | int }}
-{{- if eq (.purpose | default "") "upgrade" }}
-{{- /* After a failed first sync its account may not exist, and Argo CD would wait for its pod without end. */}}
-activeDeadlineSeconds: 1800
-{{- end }}
-{{- if ne (get $jobs "ttlSecondsAfterFinished" | toString) "" }}
-ttlSecondsAfterFinished: {{ $jobs.ttlSecondsAfterFinished | int }}
-{{- else if .hook }}
-{{- /* Helm leaves a failed hook, and a successor with another name does not replace it. */}}
-ttlSecondsAfterFinished: 86400
-{{- end }}
+{{- $spec := set (deepCopy (.job | default dict)) "backoffLimit" (int $jobs.backoffLimit) -}}
+{{- if ne (get $jobs "ttlSecondsAfterFinished" | toString) "" -}}
+  {{- $_ := set $spec "ttlSecondsAfterFinished" (int $jobs.ttlSecondsAfterFinished) -}}
+{{- end -}}
+{{ toYaml $spec }}
 template:
   {{- include "webhook-init.private.pod" . | nindent 2 }}
 {{- end -}}
 
-{{/* Takes what webhook-init.private.container takes, and optionally account. */}}
+{{/* Takes what webhook-init.private.container takes, and optionally account and selector. */}}
 {{- define "webhook-init.private.pod" -}}
 {{- $s := .settings -}}
-{{- $labels := merge (dict) ($s.jobs.podLabels | default dict) $s.fixed.podLabels -}}
+{{- $labels := merge (dict) (.selector | default dict) ($s.jobs.podLabels | default dict) $s.fixed.podLabels -}}
 {{- $annotations := merge (dict) ($s.jobs.podAnnotations | default dict) $s.fixed.podAnnotations -}}
 metadata:
   {{- /* Without `labels`, which could make the webhook's Service select this pod. */}}
@@ -198,7 +230,7 @@ metadata:
 spec:
   {{- omit $s.fixed.pod "nodeSelector" | toYaml | nindent 2 }}
   serviceAccountName: {{ .account | default (printf "%s-jobs" $s.name) }}
-  {{- with include "webhook-init.private.imagePullSecrets" $s | trim }}
+  {{- with include "webhook-init.private.imagePullSecrets" $s.jobs | trim }}
   imagePullSecrets: {{- . | nindent 4 }}
   {{- end }}
   nodeSelector: {{- merge (dict) ($s.jobs.nodeSelector | default dict) $s.fixed.pod.nodeSelector | toYaml | nindent 4 }}
@@ -211,7 +243,7 @@ spec:
   securityContext: {{- toYaml . | nindent 4 }}
   {{- end }}
   containers:
-    {{- include "webhook-init.private.container" (set (pick . "settings" "command" "flags" "envFrom") "pod" $s.jobs.podSecurityContext) | nindent 4 }}
+    {{- include "webhook-init.private.container" (set (pick . "settings" "command" "flags" "args" "envFrom") "pod" $s.jobs.podSecurityContext) | nindent 4 }}
   volumes:
     {{- include "webhook-init.private.containerVolumes" $s | nindent 4 }}
 {{- end -}}

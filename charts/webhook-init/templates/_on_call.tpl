@@ -9,19 +9,7 @@ Suspended CronJobs, from which the person on call starts a check, a renewal or a
 {{- $settings := deepCopy $s }}
 {{- /* A problem that `status` finds is its answer, and no reason to try again. */}}
 {{- if eq $task "status" }}{{ $_ := set $settings.jobs "backoffLimit" 0 }}{{ end }}
----
-apiVersion: batch/v1
-kind: CronJob
-{{ include "webhook-init.private.metadata" (dict "settings" $s "name" (printf "%s-%s" $s.name $task) "annotations" $s.jobs.annotations) }}
-spec:
-  {{- toYaml $s.fixed.onCallCronJob | nindent 2 }}
-  jobTemplate:
-    {{- with $s.jobs.annotations }}
-    metadata:
-      annotations: {{- toYaml . | nindent 8 }}
-    {{- end }}
-    spec:
-      {{- include "webhook-init.private.jobSpec" (set $job "settings" $settings) | nindent 6 }}
+{{ include "webhook-init.private.cronJob" (merge (dict "settings" $settings "name" (printf "%s-%s" $s.name $task) "spec" $s.fixed.onCallCronJob) $job) }}
 {{- end -}}
 {{- end -}}
 
@@ -53,11 +41,11 @@ The kubectl commands for those CronJobs, for your templates/NOTES.txt.
 {{- $tasks := include "webhook-init.private.onCallTasks" $s | fromJson -}}
 {{- if $tasks -}}
 {{- $revoke := ternary "Revoke a leaked key: renew, restart the pods, and then remove the old CA" "Revoke a leaked key, once its issuer has renewed it under a new CA" $s.weIssue -}}
-The webhook's certificate is in the Secret {{ $s.namespace }}/{{ $s.secret.name }}. Each task below starts a Job and shows
-its log. If kubectl says that the container is still waiting to start, repeat the second command.
+The webhook's certificate is in the Secret {{ $s.namespace }}/{{ $s.secret.name }}. Each task below starts a Job, waits
+for its pod and shows its log.
 {{- range list
   (list "status" "-status" "Check the certificate and every caBundle")
-  (list "repair" "" "Repair a caBundle, or finish a renewal")
+  (list "repair" "" "Repair a caBundle now, or finish a renewal")
   (list "renew" "-renew" "Renew the certificate now")
   (list "revoke" "-revoke" $revoke)
 }}
@@ -65,7 +53,7 @@ its log. If kubectl says that the container is still waiting to start, repeat th
 
 {{ last . }}:
   job=$(kubectl create job {{ $s.name }}-{{ first . }}-$(date +%s) --from=cronjob/{{ $s.name }}{{ index . 1 }} --namespace {{ $s.namespace }} --output name)
-  kubectl logs --follow "$job" --namespace {{ $s.namespace }}
+  for try in $(seq 60); do kubectl logs --follow "$job" --namespace {{ $s.namespace }} && break; sleep 2; done
 {{- end }}
 {{- end }}
 {{- end -}}

@@ -11,7 +11,7 @@ The initContainer, as a list item. Empty in the `secret` layout.
   "name" (hasKey . "context" | ternary $s.name "webhook-init")
   "command" "run"
   "pod" (eq (get $s.hostPod "enabled" | toString) "false" | not | ternary $s.hostPod dict)
-  "flags" (dict "timeout" $s.timeout "cert-dir" "/certs" "key-mode" $s.keyMode)
+  "flags" (dict "timeout" $s.timeout "cert-dir" "/certs" "key-mode" ($s.keyMode | default "0644"))
   "mounts" (list (dict "name" (printf "%s-certs" $s.name) "mountPath" "/certs"))
 ) -}}
 {{- end -}}

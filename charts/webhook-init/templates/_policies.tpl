@@ -19,10 +19,10 @@ The admission policies that `policies` turns on, as far as the cluster serves th
 {{- end -}}
 
 {{- $keep := dict "settings" $s "objects" $targets "version" $s.policies.apiVersion "inputs" (dict "hosts" $hosts) -}}
-{{- if has "keep" $on }}
+{{- if and $targets (has "keep" $on) }}
 {{ include "webhook-init.private.policy" (merge (dict "role" "keep" "source" $sources.keep) $keep) }}
 {{- end -}}
-{{- if has "keep-from-secret" $on -}}
+{{- if and $targets (has "keep-from-secret" $on) -}}
 {{- $inputs := dict "hosts" $hosts "caKey" (eq $s.issuer "cert-manager" | ternary "ca.crt" $s.caName) "weIssue" $s.weIssue -}}
 {{- $secret := dict "name" $s.secret.name "namespace" $s.namespace "parameterNotFoundAction" "Allow" }}
 {{ include "webhook-init.private.policy" (merge (dict
@@ -31,9 +31,8 @@ The admission policies that `policies` turns on, as far as the cluster serves th
 {{- end -}}
 
 {{- $guard := dict "settings" $s "source" $sources.guard "targets" $targets "hosts" $hosts -}}
-{{- if has "guard-run" $on -}}
-{{- $account := required "webhook-init.serviceAccountName must name the ServiceAccount of the webhook's pods" $s.serviceAccountName }}
-{{ include "webhook-init.private.guard" (merge (dict "role" "guard-run" "account" $account "flags" dict) $guard) }}
+{{- if has "guard-run" $on }}
+{{ include "webhook-init.private.guard" (merge (dict "role" "guard-run" "account" $s.serviceAccountName "flags" dict) $guard) }}
 {{- end -}}
 {{- if has "guard-refresh" $on -}}
 {{- $flags := include "webhook-init.private.jobFlags" $s | fromJson }}
@@ -47,23 +46,36 @@ The admission policies that `policies` turns on, as far as the cluster serves th
 {{- $s := first . -}}
 {{- $policies := $s.policies -}}
 {{- $rendered := list -}}
-{{- if $policies.enabled -}}
+{{- $enabled := get $policies "enabled" | toString -}}
+{{- if ne $enabled "false" -}}
   {{- $served := (last .).APIVersions -}}
+  {{- /* Without a cluster Helm has only --kube-version, whose default is Helm's own. A wrong guess would fail the deploy. */ -}}
+  {{- $minor := 0 -}}
+  {{- if not $s.seesCluster }}{{ $minor = regexFind "[0-9]+" (last .).KubeVersion.Minor | int }}{{ end -}}
   {{- $versions := list -}}
   {{- range $policies.apiVersion | empty | ternary (list "v1" "v1beta1") (list $policies.apiVersion) -}}
     {{- if $served.Has (printf "admissionregistration.k8s.io/%s/MutatingAdmissionPolicy" .) }}{{ $versions = append $versions . }}{{ end -}}
   {{- end -}}
+  {{- $isSaid := and (not $s.seesCluster) (or $policies.apiVersion (and (eq $enabled "true") (ge $minor 36))) -}}
   {{- $_ := set $policies "apiVersion" (first $versions | default $policies.apiVersion | default "v1") -}}
-  {{- if and $policies.keep (or $policies.force $versions) -}}
+  {{- if and $policies.keep (or $policies.force $versions $isSaid) -}}
     {{- $rendered = list "keep" (ternary "keep-from-secret" "" (not (not $policies.keepFromSecret))) -}}
   {{- end -}}
-  {{- if or $policies.force ($served.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy") -}}
-    {{- if and $policies.guardPods (eq $s.layout "emptyDir") }}{{ $rendered = append $rendered "guard-run" }}{{ end -}}
+  {{- if or $policies.force (ge $minor 30) ($served.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy") -}}
+    {{- /* With `rbac.create` off, nothing else needs the account's name. */ -}}
+    {{- if and $policies.guardPods (eq $s.layout "emptyDir") $s.serviceAccountName }}{{ $rendered = append $rendered "guard-run" }}{{ end -}}
     {{- if $policies.guardJobs }}{{ $rendered = append $rendered "guard-refresh" }}{{ end -}}
+  {{- end -}}
+  {{- if and (eq $enabled "true") (not $s.seesCluster) (not $rendered) (or $policies.keep $policies.guardJobs $policies.guardPods) -}}
+    {{- fail (printf "webhook-init.policies.enabled is true, but Kubernetes 1.%d serves none of them. Give Helm your cluster's --kube-version, or remove the value" $minor) -}}
   {{- end -}}
   {{- $unseen := "(^| )--(service|host|url|namespace|secret|secret-namespace|secret-label|secret-annotation|no-secret|adopt|replace-certificate|ca-name|issuer|issuer-ref|validating|mutating|crd|apiservice|selector|apply|markers|expose|set-conversion)( |=|$)" -}}
   {{- with and $rendered (regexFind $unseen (join " " $s.extraArgs)) -}}
-    {{- fail (printf "webhook-init.extraArgs has %s, which the chart's policies cannot follow. Use the value of that meaning, or set webhook-init.policies.enabled to false and apply what `webhook-init policies` prints" (trimAll " =" .)) -}}
+    {{- if eq $enabled "true" -}}
+      {{- fail (printf "webhook-init.extraArgs has %s, which the chart's policies cannot follow. Use the value of that meaning, or set webhook-init.policies.enabled to false and apply what `webhook-init policies` prints" (trimAll " =" .)) -}}
+    {{- end -}}
+    {{- /* A guard that does not know of that flag would refuse our own writes. */ -}}
+    {{- $rendered = has "keep" $rendered | ternary (list "keep") list -}}
   {{- end -}}
 {{- end -}}
 {{- $_ := set $policies "rendered" (compact $rendered) -}}
@@ -122,12 +134,14 @@ webhook-init.{{ $name }}.{{ last . }}
 {{- if or .flags.restart .flags.revoke }}{{ $_ := set $objects " configmaps" (list "webhook-init-revocations") }}{{ end -}}
 {{- if get .flags "touch-pods" }}{{ $_ := set $objects " pods" list }}{{ end -}}
 {{- $user := printf "system:serviceaccount:%s:%s" $s.namespace .account | toJson -}}
+{{- if $objects -}}
 {{- include "webhook-init.private.policy" (dict
   "settings" $s "role" .role "source" .source "version" "v1" "objects" $objects "inputs" $inputs
   "namespaced" (ne (len $objects) (len .targets))
   "fields" (dict "matchConditions" (list (dict "name" "account" "expression" (print "request.userInfo.username == " $user))))
   "binding" (dict "validationActions" (list "Deny"))
 ) -}}
+{{- end -}}
 {{- end -}}
 
 {{/*

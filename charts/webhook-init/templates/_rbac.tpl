@@ -13,7 +13,8 @@ The permissions of your pod's ServiceAccount, and the Jobs' own account with the
 
 {{- $flags := include "webhook-init.private.jobFlags" $s | fromJson -}}
 {{- $name := printf "%s-jobs" $s.name -}}
-{{- $access := dict "settings" $s "name" $name "account" $name "command" "refresh" "flags" $flags -}}
+{{- $command := or $s.cronJob.enabled $s.job.id | empty | ternary "run" "refresh" -}}
+{{- $access := dict "settings" $s "name" $name "account" $name "command" $command "flags" $flags "forJobs" true -}}
 {{ include "webhook-init.private.serviceAccount" $access }}
 {{ include "webhook-init.private.roles" $access }}
 {{- end -}}
@@ -30,6 +31,8 @@ The permissions of your pod's ServiceAccount, and the Jobs' own account with the
 {{- range include "webhook-init.private.onCallTasks" . | fromJson -}}
   {{- $flags = merge $flags (pick .flags "restart" "revoke" "touch-pods") -}}
 {{- end -}}
+{{- /* Both flags need the same permissions. */ -}}
+{{- with $flags.workload }}{{ $_ := set $flags "restart" . }}{{ end -}}
 {{- toJson $flags -}}
 {{- end -}}
 
@@ -51,7 +54,7 @@ kind: ServiceAccount
 automountServiceAccountToken: false
 {{- end -}}
 
-{{/* Takes what webhook-init.private.metadata takes, account, command and optionally flags. */}}
+{{/* Takes what webhook-init.private.metadata takes, account, command, and optionally flags and forJobs. */}}
 {{- define "webhook-init.private.roles" -}}
 {{- $s := .settings -}}
 {{- range $kind := $s.rbac.create | ternary (list "Role" "ClusterRole") (list) -}}
@@ -106,6 +109,7 @@ subjects:
 {{- end }}
 {{- with $flags.restart }}
 {{ include "webhook-init.private.rule" (list $ "workload" (list (base .)) "apps" (print (dir .) "s")) }}
+{{ include "webhook-init.private.rule" (list $ "ownNamespace" (list $s.namespace)) }}
 {{- end }}
 {{ include "webhook-init.private.rule" (list . "revocations" (list "webhook-init-revocations")) }}
 {{- if or $flags.restart $flags.revoke }}
@@ -132,8 +136,11 @@ subjects:
 {{- end }}
 {{- end }}
 {{- end }}
+{{- if .forJobs }}
+{{ include "webhook-init.private.rule" (list . "repairs" (list)) }}
+{{- end }}
 {{- /* For `helm test`, which runs `status` with the Jobs' account. Helm deletes the policies itself. */}}
-{{- if and $s.policies.rendered (eq .command "refresh") }}
+{{- if and $s.policies.rendered .forJobs }}
 {{- $status := dict "settings" $s "command" "status" }}
 {{- range $kind, $roles := dict "mutating" (list "keep" "keep-from-secret") "validating" (list "guard-run" "guard-refresh") }}
 {{- $names := list }}

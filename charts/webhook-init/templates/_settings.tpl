@@ -20,6 +20,11 @@ Templates named webhook-init.private.* take the result of the one below, and may
 {{- end -}}
 {{- $block := index $context.Values "webhook-init" | required "webhook-init: the dependency must not have an alias" -}}
 {{- $s := deepCopy (omit $block "global") -}}
+{{- $files := (index $context.Subcharts "webhook-init").Files -}}
+{{- if $overrides -}}
+  {{- $schema := $files.Get "files/values.schema.json" | fromJson -}}
+  {{- include "webhook-init.private.validate" (dict "name" "" "value" $overrides "schema" $schema "definitions" $schema.definitions) -}}
+{{- end -}}
 {{- /* Other Services make another webhook, which shares no name and no target with the first. */ -}}
 {{- if $overrides.services -}}
   {{- range list "hosts" "uris" "emails" "validating" "mutating" "crds" "apiServices" }}{{ $_ := set $s . list }}{{ end -}}
@@ -29,6 +34,9 @@ Templates named webhook-init.private.* take the result of the one below, and may
   {{- $_ := unset ($s.test | default dict) "probe" -}}
 {{- end -}}
 {{- $s = mergeOverwrite $s (deepCopy $overrides) -}}
+{{- if eq (get $s "enabled" | toString) "false" -}}
+  {{- fail "webhook-init.enabled is false, but the chart includes the library's templates. Put each include under that condition, or remove the value" -}}
+{{- end -}}
 {{- $limits := ($s.resources | default dict).limits | default dict -}}
 {{- if and (hasKey $limits "cpu") (not $limits.cpu) }}{{ $_ := set $limits "cpu" "" }}{{ end -}}
 {{- include "webhook-init.private.fillDefaults" $s -}}
@@ -40,6 +48,8 @@ Templates named webhook-init.private.* take the result of the one below, and may
   {{- include "webhook-init.private.makeText" (list (print "webhook-init." $name) $map) -}}
 {{- end -}}
 
+{{- $override := kindIs "string" $context.Values.namespaceOverride | ternary $context.Values.namespaceOverride "" -}}
+{{- $_ := set $s "namespace" (tpl ($s.namespace | default $override) $context | default $context.Release.Namespace) -}}
 {{- range $key := list "name" "selector" "workload" "podSelector" "serviceAccountName" "caSecret" "issuerRef" "commonName" "subject" "keystorePassword" -}}
   {{- if contains "{{" (get $s $key) -}}
     {{- $_ := set $s $key (tpl (get $s $key) $context) -}}
@@ -55,13 +65,13 @@ Templates named webhook-init.private.* take the result of the one below, and may
   {{- $_ := set $s $key (compact $rendered) -}}
 {{- end -}}
 
-{{- $_ := set $s "rbacRows" ((index $context.Subcharts "webhook-init").Files.Get "files/rbac.yaml" | fromYaml) -}}
-{{- $_ := set $s "fixed" ((index $context.Subcharts "webhook-init").Files.Get "files/jobs.yaml" | fromYaml) -}}
+{{- $_ := set $s "rbacRows" ($files.Get "files/rbac.yaml" | fromYaml) -}}
+{{- $_ := set $s "fixed" ($files.Get "files/jobs.yaml" | fromYaml) -}}
 
 {{- $service := first $s.services | required "webhook-init.services must name the webhook's Service" -}}
 {{- $suffix := eq $s.issuer "cert-manager" | ternary "cert-manager-tls" "tls" -}}
 {{- $_ := set $s.secret "name" (tpl ($s.secret.name | default (printf "%s-%s" $service $suffix)) $context) -}}
-{{- $_ := set $s.test "probe" (tpl ($s.test.probe | default (printf "%s.%s.svc:443" $service $context.Release.Namespace)) $context) -}}
+{{- $_ := set $s.test "probe" (tpl ($s.test.probe | default (printf "%s.%s.svc:443" $service $s.namespace)) $context) -}}
 
 {{- /* Leaves room for a Job's suffix within 63 characters, and a CronJob's within 52. */ -}}
 {{- $name := $s.name | default (printf "%s-webhook-init" $service) -}}
@@ -69,7 +79,6 @@ Templates named webhook-init.private.* take the result of the one below, and may
   {{- $name = printf "%s-%s" (trunc 35 $name | trimAll "-.") (sha256sum $name | trunc 8) -}}
 {{- end -}}
 {{- $_ := set $s "name" $name -}}
-{{- $_ := set $s "namespace" $context.Release.Namespace -}}
 {{- $_ := set $s "weIssue" (not (has $s.issuer (list "external" "cert-manager"))) -}}
 {{- $_ := set $s "release" $context.Release.Name -}}
 {{- /* Without a cluster, Helm knows API groups but not their kinds. */ -}}
@@ -82,13 +91,13 @@ Templates named webhook-init.private.* take the result of the one below, and may
   {{- $_ := set $s.image "tag" (index $context.Subcharts "webhook-init").Chart.AppVersion -}}
 {{- end -}}
 {{- $_ := set $s.image "reference" (include "webhook-init.private.image" (list "webhook-init.image" $s.image $global)) -}}
-{{- $pullSecrets := list -}}
-{{- range list $global.imagePullSecrets $s.imagePullSecrets $s.image.pullSecrets -}}
-  {{- range kindIs "slice" . | ternary . (list .) -}}
-    {{- if kindIs "map" . }}{{ $pullSecrets = append $pullSecrets .name }}{{ else }}{{ $pullSecrets = append $pullSecrets . }}{{ end -}}
-  {{- end -}}
+{{- $pullSecrets := list $global.imagePullSecrets $s.imagePullSecrets $s.image.pullSecrets -}}
+{{- $_ := set $s "imagePullSecrets" (include "webhook-init.private.secretNames" $pullSecrets | fromJsonArray) -}}
+{{- /* What lets your pods start may be needed by ours too. */ -}}
+{{- $_ := set $s.jobs "imagePullSecrets" (include "webhook-init.private.secretNames" (append $pullSecrets $context.Values.imagePullSecrets) | fromJsonArray) -}}
+{{- if and (not $s.jobs.tolerations) (kindIs "slice" $context.Values.tolerations) -}}
+  {{- $_ := set $s.jobs "tolerations" $context.Values.tolerations -}}
 {{- end -}}
-{{- $_ := set $s "imagePullSecrets" (compact $pullSecrets | uniq) -}}
 
 {{- /* Only the CronJob makes a short life safe. The long one is stated too, or the stored one would stay. */ -}}
 {{- $extra := join " " $s.extraArgs -}}
@@ -102,7 +111,42 @@ Templates named webhook-init.private.* take the result of the one below, and may
 
 {{- include "webhook-init.private.choosePolicies" (list $s $context.Capabilities) -}}
 {{- include "webhook-init.private.check" $s -}}
+{{- /* The block may hold only what several sets of values share. */ -}}
+{{- if and $overrides.services $block.services -}}
+  {{- $first := include "webhook-init.private.settings" $context | fromJson -}}
+  {{- include "webhook-init.private.keepApart" (dict "first" $first "second" $s "given" $overrides) -}}
+{{- end -}}
 {{- toJson $s -}}
+{{- end -}}
+
+{{/* Takes a list of pull secrets or of lists of them, each as NAME or {name: NAME}. Their names, as JSON. */}}
+{{- define "webhook-init.private.secretNames" -}}
+{{- $names := list -}}
+{{- range . -}}
+  {{- range kindIs "slice" . | ternary . (list .) -}}
+    {{- if kindIs "map" . }}{{ $names = append $names .name }}{{ else }}{{ $names = append $names . }}{{ end -}}
+  {{- end -}}
+{{- end -}}
+{{- compact $names | uniq | toJson -}}
+{{- end -}}
+
+{{/* Takes the settings of two webhooks, as first and second, and the values given for the second. */}}
+{{- define "webhook-init.private.keepApart" -}}
+{{- $first := .first -}}
+{{- $second := .second -}}
+{{- if ne $first.name $second.name -}}
+  {{- if and (not .given.certDir) (eq (get $first "workload") (get $second "workload")) -}}
+    {{- $_ := set $second "certDir" (printf "%s-%s" (clean $first.certDir) (first $second.services)) -}}
+  {{- end -}}
+  {{- $shared := or $first.selector $second.selector -}}
+  {{- range $kind := list "validating" "mutating" -}}
+    {{- range get $second $kind }}{{ $shared = or $shared (has . (get $first $kind)) }}{{ end -}}
+  {{- end -}}
+  {{- $sameAccount := and (eq $first.layout "emptyDir") (eq $second.layout "emptyDir") (eq $first.namespace $second.namespace) (eq (get $first "serviceAccountName") (get $second "serviceAccountName")) -}}
+  {{- if and $shared $sameAccount (concat $first.policies.rendered $second.policies.rendered | has "guard-run") -}}
+    {{- fail "webhook-init: two certificates share a ServiceAccount and a configuration, so each one's guard would refuse the other's initContainer. List both Services in one certificate, or set webhook-init.policies.guardPods to false" -}}
+  {{- end -}}
+{{- end -}}
 {{- end -}}
 
 {{- define "webhook-init.private.check" -}}

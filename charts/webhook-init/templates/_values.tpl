@@ -13,7 +13,7 @@ keyName: tls.key
 caName: ca.crt
 issuer: self-signed
 secret: {}
-cronJob: {enabled: true, schedule: "17 3 * * *", onCall: true}
+cronJob: {enabled: true, schedule: "17 3 * * *", repair: true, repairSchedule: "*/5 * * * *", onCall: true}
 upgradeJob: {enabled: true}
 job: {}
 uninstallJob: {}
@@ -22,7 +22,7 @@ jobs: {restartTimeout: 10m, backoffLimit: 3}
 mesh: {apiServerPorts: [443, 6443], webhookPorts: [9443]}
 rbac: {create: true}
 prometheusRule: {expiryDays: 21, runbookUrl: docs/rotation.md}
-policies: {keep: true, guardJobs: true}
+policies: {keep: true, guardJobs: true, guardPods: true}
 {{- end -}}
 
 {{- define "webhook-init.private.fillDefaults" -}}

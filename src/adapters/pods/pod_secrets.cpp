@@ -54,6 +54,28 @@ std::string secret_of_run(const Words& words, const std::string& ns) {
   return name.empty() ? name : last("--secret-namespace", last("--namespace", ns)) + '/' + name;
 }
 
+/// Whether a flag or a variable of this name tells a server which Secret holds its key.
+bool is_for_a_secret(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  const Words parts = split(lower(name), '-');
+  return contains(lower(name), "secret") && std::ranges::count(parts, "ca") == 0 &&
+         !contains(lower(name), "namespace");
+}
+
+/// Those that a server reads through the API, as its flags or its environment name them.
+void add_named(const json::value& container, const Words& words, const std::string& ns,
+               std::set<std::string>& secrets) {
+  const auto add = [&](const std::string& setting, const std::string& value) {
+    if (is_for_a_secret(setting) && !value.empty() && !value.starts_with('-'))
+      secrets.insert(contains(value, "/") ? value : ns + '/' + value);
+  };
+  for (std::size_t index = 1; index < words.size(); ++index) {
+    if (words[index - 1].starts_with('-')) add(words[index - 1], words[index]);
+  }
+  for (const json::value& variable : array_at(container, "/env"))
+    add(string_at(variable, "/name"), string_at(variable, "/value"));
+}
+
 }  // namespace
 
 std::set<std::string> secrets_of(const json::value& pod_spec, const std::string& ns,
@@ -80,7 +102,10 @@ std::set<std::string> secrets_of(const json::value& pod_spec, const std::string&
         add(object_at(item, "/valueFrom/secretKeyRef"), "/name");
       for (const json::value& item : array_at(container, "/envFrom"))
         add(object_at(item, "/secretRef"), "/name");
-      secrets.insert(secret_of_run(command_line(container, ns), ns));
+      const Words words = command_line(container, ns);
+      const std::string copied = secret_of_run(words, ns);
+      secrets.insert(copied);
+      if (copied.empty() && kind == "/containers") add_named(container, words, ns, secrets);
     }
   }
   secrets.erase("");

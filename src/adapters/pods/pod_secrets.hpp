@@ -8,8 +8,8 @@
 namespace webhook_init::adapters {
 
 /// NAMESPACE/NAME of each Secret from which a pod with this spec, in `ns`, may take a private key: those
-/// that it mounts or reads into its environment, and those of its `webhook-init run` containers.
-/// A volume with only `ca_key` or ca.crt in it is a client's.
+/// that it mounts, reads into its environment or names in a flag, and those of its `webhook-init run`
+/// containers. A volume with only `ca_key` or ca.crt in it is a client's.
 std::set<std::string> secrets_of(const json::value& pod_spec, const std::string& ns,
                                  const std::string& ca_key);
 

@@ -88,12 +88,23 @@ std::map<std::string, json::value> Pods::read_services(rotation::PodsState& stat
   return services;
 }
 
+// The roles of an earlier release do not grant this.
+StringMap Pods::read_namespace_labels() const {
+  const kube::Response response = client_.read(kube::get({kube::namespaces, {}, spec_.ns}));
+  return response.result == kube::Result::ok ? string_map_at(response.body, "/metadata/labels")
+                                             : labels_from_name(spec_.ns).known;
+}
+
 rotation::PodsState Pods::read(rotation::PodDetail detail) {
   rotation::PodsState state{.detail = detail};
   for (const rotation::Workload& id : spec_.restart) state.workloads.push_back(read_workload(id));
   if (detail == rotation::PodDetail::workloads) return state;
   std::map<std::string, json::value> services;
-  if (detail == rotation::PodDetail::services) services = read_services(state);
+  if (detail == rotation::PodDetail::services) {
+    services = read_services(state);
+    if (std::ranges::any_of(state.workloads, &rotation::WorkloadState::may_stop_all_pods))
+      state.namespace_labels = read_namespace_labels();
+  }
   std::map<std::string, rotation::PodState> pods;
   try {
     each_pod("", kube::Detail::whole, [&](const json::value& pod) {

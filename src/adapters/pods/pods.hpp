@@ -24,6 +24,7 @@ class Pods final : public rotation::Pods {
   void touch(const std::string& selector, const std::string& fingerprint) const;
 
  private:
+  StringMap read_namespace_labels() const;
   /// The pods that may still be serving, terminating ones included.
   void each_pod(const std::string& selector, kube::Detail detail,
                 const std::function<void(const json::value&)>& on_pod) const;

@@ -1,5 +1,7 @@
 #include "adapters/pods/rollout.hpp"
 
+#include <cmath>
+
 #include "base/error.hpp"
 
 namespace webhook_init::adapters {
@@ -52,6 +54,25 @@ std::optional<Error> why_unrollable(const std::string& name, const json::value& 
       .with_remedy("Use a RollingUpdate with no partition, or drop --restart and delete the pods yourself");
 }
 
+/// A number, or a percentage of `wanted`.
+double pod_count(const json::value& workload, std::string_view pointer, std::int64_t wanted) {
+  const json::value* value = find_at(workload, pointer);
+  if (value == nullptr || !value->is_string()) return static_cast<double>(count(workload, pointer));
+  return std::strtod(value->get_string().c_str(), nullptr) * static_cast<double>(wanted) / 100;
+}
+
+bool may_stop_all_pods(const kube::ObjectRef& object, const json::value& workload, std::int64_t wanted) {
+  if (string_at(workload, "/spec/strategy/type") == "Recreate") return true;
+  const bool is_deployment = object.resource.kind == kube::deployments.kind;
+  const std::string strategy =
+      fmt::format("/spec/{}/rollingUpdate/", is_deployment ? "strategy" : "updateStrategy");
+  const double unavailable = pod_count(workload, strategy + "maxUnavailable", wanted);
+  // Each controller rounds in its own way, and takes one pod at a time if it may add none.
+  const double at_once = std::max(is_deployment ? std::floor(unavailable) : std::ceil(unavailable),
+                                  pod_count(workload, strategy + "maxSurge", wanted) > 0 ? 0. : 1.);
+  return at_once >= static_cast<double>(wanted);
+}
+
 std::optional<Error> why_stalled(const std::string& name, const json::value& workload) {
   for (const json::value& condition : array_at(workload, "/status/conditions")) {
     if (!is_observed(workload) || string_at(condition, "/reason") != "ProgressDeadlineExceeded") continue;
@@ -75,6 +96,8 @@ std::string why_unfinished(const PodCounts& pods) {
 rotation::WorkloadState rollout_of(const kube::ObjectRef& object, const json::value& workload) {
   const PodCounts pods = pods_of(object, workload);
   return {
+      .pod_labels = string_map_at(workload, "/spec/template/metadata/labels"),
+      .may_stop_all_pods = may_stop_all_pods(object, workload, pods.wanted),
       .unrollable = why_unrollable(describe(object), workload),
       .stalled = why_stalled(describe(object), workload),
       .unfinished = is_observed(workload) ? why_unfinished(pods) : "its controller has not seen the change",

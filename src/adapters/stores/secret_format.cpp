@@ -141,6 +141,7 @@ Contents contents_of(const json::value& secret, const rotation::SecretSpec& spec
     stored.unreadable_record = error.about("Secret " + spec.id.text());
   }
   stored.immutable = flag_at(secret, "/immutable");
+  stored.created_at = kube::time_at(secret, "/metadata/creationTimestamp").value_or(Time());
   stored.changed_at = changed_at(secret);
   stored.lacks_metadata =
       !std::ranges::includes(string_map_at(secret, "/metadata/labels"), spec.labels) ||

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "adapters/targets/bundle_field.hpp"
 #include "kube/managed_fields.hpp"
 #include "kube/request.hpp"
+#include "manifests/exemption.hpp"
 #include "manifests/webhook_matching.hpp"
 #include "rotation/annotations.hpp"
 #include "rotation/target.hpp"
@@ -14,22 +17,50 @@ namespace {
 
 struct Namespace {
   std::string name;
-  manifests::Labels labels;
+  Labels labels;
 };
 
 Namespace namespace_named(const std::string& name, const NamespaceLabels& labels) {
-  return {name,
-          labels.contains(name) ? manifests::Labels{labels.at(name)} : manifests::labels_from_name(name)};
+  return {name, labels.contains(name) ? Labels{labels.at(name)} : labels_from_name(name)};
 }
 
-/// An object selector or a match condition is taken to be the exemption.
-bool blocks(const json::value& webhook, const kube::Resource& resource, std::string_view operation,
+bool has_our_condition(const json::value& webhook) {
+  return std::ranges::any_of(array_at(webhook, "/matchConditions"), manifests::is_exemption);
+}
+
+bool has_other_conditions(const json::value& webhook) {
+  return !std::ranges::all_of(array_at(webhook, "/matchConditions"), manifests::is_exemption);
+}
+
+bool covers(const json::value& webhook, const kube::Resource& resource, std::string_view operation,
             const Namespace& ns) {
   return !ns.name.empty() && manifests::fails_closed_on(webhook, resource, operation) &&
+         selects(object_at(webhook, "/namespaceSelector"), ns.labels).value_or(false);
+}
+
+/// An object selector or a match condition of the author's is taken to be the exemption.
+bool blocks(const json::value& webhook, const kube::Resource& resource, std::string_view operation,
+            const Namespace& ns) {
+  return covers(webhook, resource, operation, ns) &&
          object_at(webhook, "/objectSelector/matchLabels").empty() &&
-         array_at(webhook, "/objectSelector/matchExpressions").empty() &&
-         array_at(webhook, "/matchConditions").empty() &&
-         manifests::selects(object_at(webhook, "/namespaceSelector"), ns.labels).value_or(false);
+         array_at(webhook, "/objectSelector/matchExpressions").empty() && !has_other_conditions(webhook);
+}
+
+/// An author's exemption is for the server's pods, and ours have other labels.
+bool blocks_repair(const json::value& webhook, const Namespace& ns) {
+  const Labels ours{{{"app.kubernetes.io/name", "webhook-init"}}};
+  return find_at(webhook, "/clientConfig/service") != nullptr && !has_our_condition(webhook) &&
+         (covers(webhook, kube::pods, "CREATE", ns) || covers(webhook, kube::jobs, "CREATE", ns)) &&
+         selects(object_at(webhook, "/objectSelector"), ours) == true;
+}
+
+Finding repair_block(const Namespace& ns) {
+  return {reason::webhook_blocks_itself,
+          fmt::format(
+              "it fails closed and matches webhook-init's Jobs or their pods in {0}, so once its caBundle is "
+              "lost none can start to repair it. Include `webhook-init.matchCondition` in its "
+              "matchConditions, or leave {0} out of its namespaceSelector",
+              ns.name)};
 }
 
 Finding self_block(std::string_view what, const Namespace& ns) {
@@ -37,7 +68,7 @@ Finding self_block(std::string_view what, const Namespace& ns) {
           fmt::format(
               "it fails closed and matches its own {}, so once no pod serves it none can start. Add to its "
               "namespaceSelector: matchExpressions: [{{key: {}, operator: NotIn, values: [{}]}}]",
-              what, manifests::namespace_name_label, ns.name)};
+              what, namespace_name_label, ns.name)};
 }
 
 std::string bundle_manager(rotation::Kind kind, const json::value& object, std::size_t index) {
@@ -66,15 +97,15 @@ std::vector<Finding> lint(rotation::Kind kind, const json::value& object, std::s
     const bool in_cluster = find_at(webhook, "/clientConfig/service") != nullptr;
     if (in_cluster && blocks(webhook, kube::pods, "CREATE", of_pods)) {
       warnings.push_back(self_block("pods", of_pods));
-    } else if (in_cluster && blocks(webhook, kube::jobs, "CREATE", of_pods)) {
-      warnings.push_back(self_block("pods' Jobs, such as the one that repairs its caBundle", of_pods));
+    } else if (blocks_repair(webhook, of_pods)) {
+      warnings.push_back(repair_block(of_pods));
     }
     const kube::FieldPath failure_policy = webhook_field(object, index, {"f:failurePolicy"});
     if (const std::string manager = kube::displaced_manager(object, failure_policy, kube::over_prefix);
         !manager.empty())
       warnings.push_back({reason::conflicting_manager, failure_policy_warning(manager)});
-    if (blocks(webhook, kube::secrets, "CREATE", of_secret) ||
-        blocks(webhook, kube::secrets, "UPDATE", of_secret)) {
+    if (!has_our_condition(webhook) && (blocks(webhook, kube::secrets, "CREATE", of_secret) ||
+                                        blocks(webhook, kube::secrets, "UPDATE", of_secret))) {
       warnings.push_back(self_block("Secret", of_secret));
     }
   }
@@ -92,6 +123,33 @@ std::vector<Finding> lint(rotation::Kind kind, const json::value& object, std::s
                      source, annotations::inject_ca_from)});
   }
   return warnings;
+}
+
+std::vector<Finding> lint_other(rotation::Kind kind, const json::value& object, const rotation::Spec& spec,
+                                const NamespaceLabels& labels) {
+  const Namespace ns = namespace_named(spec.ns, labels);
+  const json::array& webhooks = array_at(object, "/webhooks");
+  const auto blocks_us = [&](const json::value& webhook) { return blocks_repair(webhook, ns); };
+  if (std::ranges::none_of(webhooks, blocks_us)) return {};
+  const std::vector<rotation::ClientConfig> configs = rotation::client_configs_of(kind, object);
+  std::vector<Finding> warnings;
+  for (std::size_t index = 0; index < configs.size(); ++index) {
+    // Another tool's webhook has a process to repair it, which needs no new pod.
+    const pki::Bundle& bundle = configs[index].bundle;
+    if (blocks_us(webhooks[index]) &&
+        (bundle.empty() || std::ranges::any_of(bundle, &pki::Certificate::is_from_webhook_init)))
+      warnings.push_back(repair_block(ns).about("webhook " + configs[index].name));
+  }
+  return warnings;
+}
+
+std::optional<rotation::PodSelectors> refused_pods(rotation::Kind kind, const json::value& object,
+                                                   std::size_t index) {
+  if (!rotation::target_kind(kind).has_webhooks) return std::nullopt;
+  const json::value& webhook = array_at(object, "/webhooks")[index];
+  if (!manifests::fails_closed_on(webhook, kube::pods, "CREATE") || has_other_conditions(webhook))
+    return std::nullopt;
+  return {{object_at(webhook, "/namespaceSelector"), object_at(webhook, "/objectSelector")}};
 }
 
 std::string failure_policy_warning(const std::string& manager) {

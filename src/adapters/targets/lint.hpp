@@ -17,6 +17,15 @@ using NamespaceLabels = std::map<std::string, StringMap>;
 std::vector<Finding> lint(rotation::Kind kind, const json::value& object, std::size_t index,
                           const rotation::Spec& spec, const NamespaceLabels& labels);
 
+/// Warnings about a webhook configuration that is not one of our targets.
+std::vector<Finding> lint_other(rotation::Kind kind, const json::value& object, const rotation::Spec& spec,
+                                const NamespaceLabels& labels);
+
+/// Nothing unless it is a fail-closed webhook for new pods. An author's match condition is taken to exempt
+/// them.
+std::optional<rotation::PodSelectors> refused_pods(rotation::Kind kind, const json::value& object,
+                                                   std::size_t index);
+
 std::string failure_policy_warning(const std::string& manager);
 
 /// The field manager under which to write a bundle, so that `lint` can still warn afterwards.

@@ -125,6 +125,7 @@ PendingPatch pending_patch(rotation::Target& target, json::value live, const rot
     pending.emplace_back("took its webhooks over from cainjector");
   for (std::size_t index = 0; index < target.client_configs.size(); ++index) {
     target.client_configs[index].warnings = lint(kind, editor.object(), index, spec, labels);
+    target.client_configs[index].refuses_pods = refused_pods(kind, editor.object(), index);
     target.client_configs[index].written_at =
         kube::written_at(editor.object(), bundle_field(kind, editor.object(), index));
   }

@@ -15,6 +15,9 @@ spec:
     - hook.{{ .Release.Namespace }}.svc.cluster.local
   issuerRef: {kind: Issuer, name: selfsigned-issuer}
   secretName: hook-tls
+  {{- with .Values.duration }}
+  duration: {{ . }}
+  {{- end }}
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate

@@ -14,7 +14,8 @@ spec:
         - name: manager
           image: localhost/example-webhook:test
           imagePullPolicy: Never
-          args: [/tmp/k8s-webhook-server/serving-certs]
+          args: [/tmp/k8s-webhook-server/serving-certs{{ if .Values.reloads }}, --reload{{ end }}]
+          resources: {{ toJson .Values.resources }}
           readinessProbe:
             httpGet: {scheme: HTTPS, port: 9443, path: /healthz}
             periodSeconds: 1

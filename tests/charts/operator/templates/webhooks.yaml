@@ -40,6 +40,10 @@ webhooks:
     failurePolicy: Fail
     clientConfig:
       service: { {{- $service }}, path: /mutate}
+    {{- with .Values.podsIn }}
+    namespaceSelector:
+      matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }} }]
+    {{- end }}
     {{- if .Values.exemptServer }}
     objectSelector:
       matchExpressions: [{key: app.kubernetes.io/name, operator: NotIn, values: [example]}]
@@ -57,13 +61,13 @@ metadata:
     {{- end }}
     {{ $inject }}
 webhooks:
-  {{- range .Values.validators }}
-  - name: {{ . }}.{{ $.Values.group }}
+  {{- range $name, $failurePolicy := .Values.validators }}
+  - name: {{ $name }}.{{ $.Values.group }}
     admissionReviewVersions: [v1]
     sideEffects: None
-    failurePolicy: Fail
+    failurePolicy: {{ $failurePolicy }}
     clientConfig:
-      service: { {{- $service }}, path: /validate/{{ . -}} }
+      service: { {{- $service }}, path: /validate/{{ $name -}} }
     namespaceSelector:
       matchLabels: { {{- $.Values.group }}/webhooks: enabled}
     rules:
