@@ -123,10 +123,11 @@ json::object Shapes::job_spec(json::array containers) const {
 
 json::object Shapes::job(const std::string& prefix, json::object spec, const std::string& inputs) const {
   const std::string name = prefix + '-' + sha256(json::serialize(spec) + inputs).substr(0, 8);
-  const std::string label = string_at(fixed("selectorLabel"), "");
+  json::object selector;
+  for (const std::string& label : strings_at(fixed("selectorLabels"), ""))
+    selector[label] = spec["template"].at_pointer("/metadata/labels").as_object()[label] = name;
   spec["manualSelector"] = true;
-  spec["selector"] = json::object{{"matchLabels", to_json(StringMap{{label, name}})}};
-  spec["template"].at_pointer("/metadata/labels").as_object()[label] = name;
+  spec["selector"] = json::object{{"matchLabels", std::move(selector)}};
   return object("batch/v1", "Job", name, {{"spec", std::move(spec)}});
 }
 

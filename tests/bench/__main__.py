@@ -14,7 +14,7 @@ from harness.control_plane import ControlPlane
 from harness.proxy import Proxy
 from harness.sandbox import Sandbox
 
-PARTS = ("install", "distant", "policies", "convert", "helm", "large")
+PARTS = ("install", "distant", "policies", "convert", "helm", "healing", "large")
 # By default the API server keeps every version of a CRD, in its memory and in etcd, and outgrows the machine.
 FORGETFUL = (
     "--watch-cache-sizes=customresourcedefinitions.apiextensions.k8s.io#0",
@@ -22,12 +22,12 @@ FORGETFUL = (
 )
 
 
-def report_helm_install() -> None:
+def report_from_node(part: str) -> None:
     node = str(ROOT / "tests/node/run")
     if subprocess.run([node, "--possible"]).returncode != 0:
-        print("SKIPPED helm install: it needs root and the right to create namespaces")
+        print(f"SKIPPED {part}: it needs root and the right to create namespaces")
         return
-    subprocess.run([node, "--override-ini=python_files=bench_*.py", "--capture=no", "-qq"], check=True)
+    subprocess.run([node, f"--override-ini=python_files=bench_{part}*.py", "--capture=no", "-qq"], check=True)
 
 
 def main() -> None:
@@ -44,8 +44,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 convert.report(str(binary), Path(scratch))
             continue
-        if part == "helm":
-            report_helm_install()
+        if part in ("helm", "healing"):
+            report_from_node(part)
             continue
         if part == "large":
             os.environ["GOMEMLIMIT"] = "3GiB"

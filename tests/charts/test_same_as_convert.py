@@ -11,7 +11,8 @@ from harness.helm import HelmError, copy_example, merged
 
 IMAGE = "registry.example.com/webhook-init:0.1.0"
 CERTIFICATE_FLAG = re.compile(
-    "--(service|host|issuer|validity|key-encoding|usage|subject|replace-certificate|await-webhook|warning)="
+    "--(service|host|issuer|validity|key-encoding|usage|subject|uri|email|additional-output"
+    "|replace-certificate|await-webhook|warning)="
 )
 OPTIONS = {
     "imagePullSecrets": ["a", {"name": "b"}],
@@ -39,11 +40,10 @@ def without_names(job):
     pod = pod_of(job)
     labels = pod["metadata"]["labels"]
     labels.pop("app.kubernetes.io/instance", None)
-    if "selector" in job["spec"]:
-        assert job["spec"].pop("selector") == {
-            "matchLabels": {"webhook-init/job": labels.pop("webhook-init/job")}
-        }
-    [container] = pod["spec"]["containers"]
+    for label in job["spec"].pop("selector", {}).get("matchLabels", {}):
+        assert labels[label] == job["metadata"]["name"]
+        labels[label] = "its name"
+[container] = pod["spec"]["containers"]
     container["args"] = sorted(flag for flag in container["args"] if not CERTIFICATE_FLAG.match(flag))
     del pod["spec"]["serviceAccountName"], container["image"]
     del container["volumeMounts"][0]["name"], pod["spec"]["volumes"][0]["name"]
@@ -55,7 +55,8 @@ def both(helm, tool, tmp_path):
     """What `convert` and the library make for one webhook, given the same values."""
     chart = copy_example(tmp_path)
     (chart / "templates/condition.yaml").write_text(
-        'kind: Conditions\nmetadata: {name: a}\nitems: {{- include "webhook-init.matchCondition" . | nindent 2 }}'
+        'kind: Conditions\nmetadata: {name: a}\n'
+        'items: {{- include "webhook-init.matchCondition" . | nindent 2 }}'
     )
 
     def make(options):

@@ -1,4 +1,4 @@
-"""What lets a Job repair a deploy: `run --linger`, and the warning about a webhook that would refuse its pod."""
+"""`run --linger`, and the warning about a webhook that would refuse the pod of a repair."""
 
 import pytest
 from hook_release import SECRET

@@ -1,4 +1,4 @@
-"""`refresh --workload` restarts only pods that cannot keep their certificate, and none that could not come back."""
+"""`refresh --workload` restarts only pods that cannot keep their certificate, and that can come back."""
 
 import json
 from datetime import datetime, timedelta, timezone

@@ -1,4 +1,4 @@
-"""With default settings and nobody there, a deploy repairs what it breaks and the repair CronJob heals the rest."""
+"""With default settings, a deploy repairs what it breaks and the repair CronJob heals the rest."""
 
 import pytest
 from release import NAME, TIMEOUT

@@ -36,7 +36,8 @@ deployAnnotations:
 replacedJob:
   ttlSecondsAfterFinished: 86400
 # A forced upgrade replaces every object, which fails for a Job whose selector the API server made.
-selectorLabel: webhook-init/job
+# So each Job selects its pods by its name, under the labels that they would have had anyway.
+selectorLabels: [job-name, batch.kubernetes.io/job-name]
 
 # A mesh's sidecar would keep the Job from completing.
 podLabels:

@@ -194,7 +194,8 @@ spec:
 {{- define "webhook-init.private.singleJob" -}}
 {{- $hash := printf "%v%s" (.id | default "") (include "webhook-init.private.jobSpec" .) | sha256sum | trunc 8 -}}
 {{- $name := printf "%s-%s-%s" .settings.name .purpose $hash -}}
-{{- $selector := dict .settings.fixed.selectorLabel $name -}}
+{{- $selector := dict -}}
+{{- range .settings.fixed.selectorLabels }}{{ $_ := set $selector . $name }}{{ end -}}
 ---
 apiVersion: batch/v1
 kind: Job
