@@ -43,7 +43,7 @@ def without_names(job):
     for label in job["spec"].pop("selector", {}).get("matchLabels", {}):
         assert labels[label] == job["metadata"]["name"]
         labels[label] = "its name"
-[container] = pod["spec"]["containers"]
+    [container] = pod["spec"]["containers"]
     container["args"] = sorted(flag for flag in container["args"] if not CERTIFICATE_FLAG.match(flag))
     del pod["spec"]["serviceAccountName"], container["image"]
     del container["volumeMounts"][0]["name"], pod["spec"]["volumes"][0]["name"]
@@ -55,7 +55,7 @@ def both(helm, tool, tmp_path):
     """What `convert` and the library make for one webhook, given the same values."""
     chart = copy_example(tmp_path)
     (chart / "templates/condition.yaml").write_text(
-        'kind: Conditions\nmetadata: {name: a}\n'
+        "kind: Conditions\nmetadata: {name: a}\n"
         'items: {{- include "webhook-init.matchCondition" . | nindent 2 }}'
     )
 

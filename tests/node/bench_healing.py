@@ -59,15 +59,11 @@ def test_time_to_heal(release_of):
         first, last = failing_from_and_until(release, force)
         outages.append(last - first)
         release.await_jobs()
-    print(
-        f"\nA forced upgrade whose rollout stalls: {median(outages):.1f} s of failures, at most {max(outages):.1f} s"
-    )
+    print(f"\nA stalled, forced upgrade: {median(outages):.1f} s of failures, at most {max(outages):.1f} s")
 
     set_schedule(release, "* * * * *")
     delays = [failing_from_and_until(release, empty)[1] % 60 for _ in range(3)]
-    print(
-        f"The repair CronJob: healed {median(delays):.1f} s after its scheduled time, at most {max(delays):.1f} s"
-    )
+    print(f"The repair: healed {median(delays):.1f} s after its scheduled time, at most {max(delays):.1f} s")
 
 
 def cpu_seconds():
@@ -109,9 +105,5 @@ def test_cost_of_an_idle_day(release_of):
     busy = use()
     set_schedule(release, NEVER)
     requests, cpu = ((more - less) * interval / seconds for less, more in zip(idle, busy, strict=True))
-    print(
-        f"\nOne idle run, for the whole node and control plane: {requests:.0f} requests and {cpu:.2f} CPU seconds"
-    )
-    print(
-        f"A day: {RUNS_A_DAY} pods, {RUNS_A_DAY * requests:.0f} requests and {RUNS_A_DAY * cpu:.0f} CPU seconds"
-    )
+    print(f"\nOne idle run, for the whole cluster: {requests:.0f} requests and {cpu:.2f} CPU seconds")
+    print(f"A day: {RUNS_A_DAY} pods, {RUNS_A_DAY * requests:.0f} requests, {RUNS_A_DAY * cpu:.0f} CPU s")
