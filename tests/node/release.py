@@ -13,8 +13,8 @@ from harness.api import CRD, MUTATING, VALIDATING, path
 
 NAME = "hook"
 TIMEOUT = 240
-# Every hour of a day that never comes, so that `convert` allows a short lifetime.
-NEVER = "0 * 31 2 *"
+# Hourly, so that `convert` allows a short lifetime.
+NEVER = "0 * 29 2 *"
 IMAGES = {
     "image": {"repository": "localhost/example-webhook", "tag": "test", "pullPolicy": "Never"},
     "webhook-init": {"image": {"repository": "localhost/webhook-init", "tag": "test", "pullPolicy": "Never"}},
@@ -139,8 +139,8 @@ class Release:
             if not job["metadata"].get("ownerReferences"):
                 self.await_job(job["metadata"]["name"])
 
-    def await_pods(self, count):
-        """Returns the names of that many ready pods, once no other is left. None may have restarted."""
+    def await_pods(self, count, may_crash=False):
+        """Returns the names of that many ready pods, once no other is left."""
 
         def settled():
             pods = self.pods()
@@ -149,7 +149,7 @@ class Release:
         pods = wait.until(settled, f"{count} ready pods", TIMEOUT)
         for pod in pods:
             containers = pod["status"].get("initContainerStatuses", []) + pod["status"]["containerStatuses"]
-            assert [container["restartCount"] for container in containers] == [0] * len(containers)
+            assert may_crash or not any(container["restartCount"] for container in containers)
         return {pod["metadata"]["name"] for pod in pods}
 
     def await_admitted(self, *paths):

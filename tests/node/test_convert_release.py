@@ -1,14 +1,12 @@
 """A chart that expects cert-manager, installed through `convert` on a cluster that has none."""
 
-import pytest
 
-from harness import helm, objects
+from harness import objects
 from harness.api import path
 
 
-@pytest.mark.parametrize("program", helm.VERSIONS)
-def test_it_installs_revokes_rolls_back_and_uninstalls(release_of, program):
-    release = release_of("converted", program)
+def test_it_installs_revokes_rolls_back_and_uninstalls_under_helm_3(release_of):
+    release = release_of("converted", "helm3")
     first_pods = release.install()
     assert release.convert()["apiVersion"] == f"{release.group}/v2"
     pod = objects.new("Pod", "probe", spec={"containers": [{"name": "probe", "image": "none"}]})

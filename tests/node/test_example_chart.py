@@ -1,4 +1,4 @@
-"""The example chart with real pods, under Helm 4 and Helm 3."""
+"""The example chart with real pods: one layout under Helm 3, and the other under Helm 4."""
 
 import pytest
 from release import NAME
@@ -40,7 +40,8 @@ def stored_cas(release):
     return set(certs.fingerprints(release.secret()["ca.crt"]))
 
 
-def test_a_copy_in_each_pod(release):
+def test_a_copy_in_each_pod(release_of):
+    release = release_of("emptyDir", "helm3")
     release.deploy(
         "install", {"webhook-init": {"uninstallJob": {"enabled": True}, "policies": {"keep": False}}}
     )

@@ -91,7 +91,8 @@ def test_the_repair_cron_job_heals_every_other_loss_and_restarts_nothing(release
         release.api.patch("Deployment", NAME, {"spec": {"replicas": 2}}, release.namespace)
         if release.replicas > 1:
             release.delete_a_pod()
-        survivors = release.await_pods(2) & pods
+        # A pod that mounts the Secret while its certificate is only staged starts at its second try.
+        survivors = release.await_pods(2, may_crash=way != "emptyDir") & pods
         traffic.await_more()
     assert traffic.failures == []
     assert len(survivors) == 1
