@@ -50,7 +50,7 @@ void report_certificate(const pki::Chain& chain, const rotation::Outcome& outcom
                  spec.directory.path, end);
   }
   if (spec.is_refresh() && outcome.replaced && !spec.revoke && spec.restart.empty() &&
-      spec.touch_pods.empty() && outcome.revoked.empty() &&
+      spec.touch_pods.empty() && outcome.revoked.empty() && !state.targets.empty() &&
       outcome.replaced->trusted_until(state.stored.ca_bundle, state.now)) {
     log::warning(
         reason::pods_outdated,

@@ -11,12 +11,14 @@ FlagGroups run_flags() {
   groups.back().flags.push_back({"--linger", "DURATION",
                                  "In a deploy's Job: go on repairing until nothing changes for this long",
                                  "0s"});
+  groups.back().flags.push_back({"--repair-only", "", "Renew only a certificate that does not work"});
   return groups;
 }
 
 rotation::Spec run_spec(const Flags& flags, const StringMap& environment) {
   rotation::Spec spec = load_spec(flags, environment, {.mode = rotation::Mode::run, .applies = true});
   spec.linger = duration("--linger", flags.value("--linger"));
+  spec.repair_only = flags.is_on("--repair-only");
   return spec;
 }
 

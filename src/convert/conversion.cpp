@@ -26,18 +26,18 @@ bool is_json_but_not_yaml(const Document& document) {
                              [&](const char* text) { return contains(document.content, text); });
 }
 
-std::string summary_of(const Replacement& replacement, bool restarts) {
+std::string summary_of(const Replacement& replacement, const JobOptions& options) {
   const std::string contents = replacement.is_lasting_ca && replacement.targets.empty()
                                    ? "a lasting CA"
                                    : fmt::format("{} and {}", counted(replacement.names.size(), "name"),
                                                  counted(replacement.targets.size(), "target"));
-  return fmt::format(
-      "{}: replaced by the Job and the CronJob {}, for the Secret {}, {}{}; {}",
-      describe(*replacement.certificate), replacement.name, replacement.secret.name, contents,
-      replacement.ca_secret ? ", under the CA in " + replacement.ca_secret->name : "",
-      replacement.workloads.empty() || !restarts
-          ? "a renewal restarts nothing"
-          : "a renewal restarts " + join(replacement.workloads) + " only if it does not reload");
+  return fmt::format("{}: replaced by the Job and the CronJob {}, for the Secret {}, {}{}; {}",
+                     describe(*replacement.certificate), replacement.name, replacement.secret.name, contents,
+                     replacement.ca_secret ? ", under the CA in " + replacement.ca_secret->name : "",
+                     replacement.workloads.empty() || !options.restarts
+                         ? "a renewal restarts nothing"
+                         : "a renewal restarts " + join(replacement.workloads) +
+                               (options.runs_daily() ? " only if it must" : ""));
 }
 
 /// Few and short enough for a Job's arguments and the Secret's record.
@@ -94,7 +94,7 @@ void Conversion::add_objects(const std::vector<Replacement>& replacements, const
   }
   std::vector<CertificateFields> fields;
   for (const Replacement& each : replacements) {
-    notes_.push_back({{}, summary_of(each, options.jobs.restarts)});
+    notes_.push_back({{}, summary_of(each, options.jobs)});
     const bool server_only = std::ranges::count(options.server_only, each.certificate->id.name) > 0;
     fields.push_back(read_fields(each, {server_only, daily}, notes_));
   }

@@ -37,7 +37,8 @@ Words Arguments::repair() const {
 }
 
 Words Arguments::refresh() const {
-  return Words{"refresh"} + shared_flags() + refresh_flags(options_.restarts ? "--workload" : "");
+  const std::string_view flag = options_.runs_daily() ? "--workload" : "--restart";
+  return Words{"refresh"} + shared_flags() + refresh_flags(options_.restarts ? flag : "");
 }
 
 Words Arguments::status() const {

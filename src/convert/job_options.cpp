@@ -1,5 +1,7 @@
 #include "convert/job_options.hpp"
 
+#include <algorithm>
+
 #include "manifests/policy_refs.hpp"
 
 namespace webhook_init::convert {
@@ -10,6 +12,16 @@ std::string JobOptions::keep_version() const {
   if (std::string given = string_at(values, "/policies/apiVersion"); !given.empty()) return given;
   const bool is_served = kubernetes ? *kubernetes >= 36 : is_on("/policies/enabled");
   return std::string(is_served ? manifests::mutating_policy_versions.front() : "");
+}
+
+bool JobOptions::runs_daily() const {
+  const std::string schedule = string_at(values, "/cronJob/schedule");
+  if (schedule.starts_with('@'))
+    return schedule == "@daily" || schedule == "@midnight" || schedule == "@hourly";
+  Words fields = split(schedule, ' ');
+  std::erase(fields, "");
+  return std::all_of(fields.begin() + 2, fields.end(),
+                     [](const auto& field) { return field == "*" || field == "?"; });
 }
 
 bool JobOptions::has_guard() const {

@@ -28,6 +28,8 @@ struct JobOptions {
   /// The API version of the keep policies, or an empty one if there are none.
   std::string keep_version() const;
   bool has_guard() const;
+  /// Whether the CronJob runs every day, and so may leave a restart to a later run.
+  bool runs_daily() const;
   bool has_match_conditions() const { return kubernetes.value_or(28) >= 28; }
 };
 

@@ -60,7 +60,7 @@ class NamespaceObjects {
     if (hook_weight) {
       for (json::value& each : objects) make_hook(each, "pre-install,pre-upgrade", *hook_weight - 2);
     }
-    add_policies(objects);
+    add_keep_policies(objects);
     if (options_.is_on("/cronJob/repair")) objects.emplace_back(repair_cron_job());
     for (json::value& each : objects) set_wave(each, wave);
     for (const Arguments& each : certificates_)
@@ -81,6 +81,8 @@ class NamespaceObjects {
     Objects objects{
         shapes_.object("v1", "ServiceAccount", main_.name, {{"automountServiceAccountToken", false}})};
     add_labelled(objects, manifests::roles(specs_, "refresh", main_.name));
+    // An earlier release's guard may refuse what this one's Jobs write.
+    if (options_.has_guard()) add_labelled(objects, manifests::guard(specs_, main_.name));
     if (limits_egress(inventory_, main_.secret.ns, pod_labels(options_)))
       objects.emplace_back(network_policy());
     for (const Arguments& each : certificates_) {
@@ -93,7 +95,7 @@ class NamespaceObjects {
     return objects;
   }
 
-  void add_policies(Objects& objects) const {
+  void add_keep_policies(Objects& objects) const {
     if (const std::string version = options_.keep_version(); !version.empty()) {
       for (const rotation::Spec& spec : specs_) {
         add_labelled(objects, manifests::keep(spec, version));
@@ -101,7 +103,6 @@ class NamespaceObjects {
           add_labelled(objects, manifests::keep_from_secret(spec, version));
       }
     }
-    if (options_.has_guard()) add_labelled(objects, manifests::guard(specs_, main_.name));
   }
 
   /// No manifest shows the API server's address or port, and the Jobs also connect to the webhook's pods.

@@ -31,4 +31,8 @@ bool is_exemption(const json::value& condition) {
   return string_at(condition, "/name") == "not-webhook-init";
 }
 
+bool exempts_every_installation(const json::value& condition) {
+  return is_exemption(condition) && contains(string_at(condition, "/expression"), "resource('repairs')");
+}
+
 }  // namespace webhook_init::manifests

@@ -21,5 +21,7 @@ json::object exemption(const Exempted& exempted);
 
 /// Whether this match condition is one that the chart or `convert` rendered.
 bool is_exemption(const json::value& condition);
+/// That of an earlier release let only its own installation past.
+bool exempts_every_installation(const json::value& condition);
 
 }  // namespace webhook_init::manifests

@@ -32,10 +32,13 @@ bool has_secret_of_its_own(const PodState& pod, const ClientConfigRefs& refs) {
 
 }  // namespace
 
+bool may_have_peers(const State& state, const Spec& spec) {
+  return std::holds_alternative<CaIssuer>(spec.issuer) || state.stored.record.profile.is_ca ||
+         spec.restart.size() > 1;
+}
+
 bool spares_restarts(const State& state, const Spec& spec) {
-  const bool may_have_peers =
-      std::holds_alternative<CaIssuer>(spec.issuer) || state.stored.record.profile.is_ca;
-  return spec.restart_if_needed && (!may_have_peers || older_cas(state, spec).empty());
+  return spec.restart_if_needed && (!may_have_peers(state, spec) || older_cas(state, spec).empty());
 }
 
 Time proof_time(const State& state, const Spec& spec) {
@@ -46,7 +49,8 @@ Time proof_time(const State& state, const Spec& spec) {
 bool has_proof(const PodState& pod, const State& state, const Spec& spec) {
   if (pod.presented && pod.presented->leaf().fingerprint() == state.stored.current.fingerprint()) return true;
   // A workload's pod may answer through a proxy with a certificate of its own, and no restart would end that.
-  if (pod.presented && !pod.workload) return false;
+  if (pod.presented && (!pod.workload || pod.presented->trusted_until(state.stored.ca_bundle, state.now)))
+    return false;
   return uses_our_secret(pod, spec) && pod.created_at > proof_time(state, spec);
 }
 
@@ -117,30 +121,28 @@ bool is_served_by_us_alone(const ClientConfigRef& ref, const pki::Certificate& c
   return any;
 }
 
-std::map<std::string, std::string> pods_to_probe(const State& state, const Spec& spec) {
+ProbePods pods_to_probe(const State& state, const Spec& spec) {
   std::set<std::pair<std::string, int>> ports;
   for (const ClientConfigRef& ref : our_client_configs(state, spec))
     ports.emplace(service_name(ref.config->host, spec), ref.config->port);
   const bool spares = spares_restarts(state, spec);
   const pki::Names names = served_names(state, spec);
-  std::map<std::string, std::string> addresses;
+  ProbePods step;
   for (const PodState& pod : state.pods->pods) {
     // With --touch-pods, an answer also shows that a proof can come after the renewal.
     const bool is_asked = pod.workload ? spares : !has_proof(pod, state, spec) || !spec.touch_pods.empty();
     if (pod.terminating || !is_asked) continue;
-    // A certificate for metrics or for peers has no target to give the port.
-    for (const std::string& name : ports.empty() && pod.workload ? names : pki::Names()) {
-      const auto found = pod.services.find(service_name(name, spec));
-      if (found != pod.services.end() && !found->second.empty())
-        addresses.emplace(pod.name, found->second.begin()->second);
-    }
-    for (const auto& [service, port] : ports) {
-      const auto found = pod.services.find(service);
-      if (found != pod.services.end() && found->second.contains(port))
-        addresses.emplace(pod.name, found->second.at(port));
+    for (const auto& [service, addresses] : pod.services) {
+      const bool is_named = std::ranges::any_of(
+          names, [&, wanted = &service](const auto& name) { return service_name(name, spec) == *wanted; });
+      for (const auto& [port, address] : addresses) {
+        const bool is_first =
+            ports.contains({service, port}) && step.addresses.emplace(pod.name, address).second;
+        if (!is_first && is_named && pod.workload) step.other_addresses.emplace(pod.name, address);
+      }
     }
   }
-  return addresses;
+  return step;
 }
 
 }  // namespace webhook_init::rotation

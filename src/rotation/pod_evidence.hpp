@@ -15,8 +15,12 @@ inline bool uses_our_secret(const PodState& pod, const Spec& spec) {
   return pod.secrets.contains(spec.secret_id());
 }
 
-/// Whether a workload is restarted only if its pods cannot keep their certificate. Not after a lasting CA's
-/// key has changed: no handshake shows whether they trust their peers' new certificates.
+/// Whether other pods, and not only the API server, may verify the certificate. They may read ca.crt only
+/// once.
+bool may_have_peers(const State& state, const Spec& spec);
+
+/// Whether a workload is restarted only if its pods cannot keep their certificate. Not once peers have had a
+/// change of CA: no handshake shows whether they trust each other's new certificates.
 bool spares_restarts(const State& state, const Spec& spec);
 
 /// A pod that uses the Secret and is created after this time cannot have an older certificate.
@@ -46,8 +50,7 @@ PodRefs other_users(const pki::Certificate& ca, const std::string& host, const S
 bool is_served_by_us_alone(const ClientConfigRef& ref, const pki::Certificate& ca, const State& state,
                            const Spec& spec);
 
-/// For each pod whose proof only a handshake can give, or that it may spare a restart, its name and the
-/// address.
-std::map<std::string, std::string> pods_to_probe(const State& state, const Spec& spec);
+/// The handshakes that may give a pod its proof, or spare it a restart.
+ProbePods pods_to_probe(const State& state, const Spec& spec);
 
 }  // namespace webhook_init::rotation

@@ -41,6 +41,8 @@ struct PodState {
   std::map<std::string, std::map<int, std::string>> services;
   /// What it presented in a handshake, if there was one.
   std::optional<pki::Chain> presented;
+  /// On its other ports, which may serve other Secrets.
+  std::vector<pki::Chain> also_presented;
 };
 
 struct WorkloadState {
@@ -61,6 +63,14 @@ struct WorkloadState {
   /// Its status shows that every pod, ready or not, is of the present template.
   bool has_only_new_pods = false;
   std::int64_t existing_pods = 0;
+};
+
+/// Try a handshake with each of these pods, which go by their names.
+struct ProbePods {
+  /// Where the API server calls it.
+  std::map<std::string, std::string> addresses;
+  /// The other ports of the certificate's Services, such as those for metrics or for peers.
+  std::multimap<std::string, std::string> other_addresses;
 };
 
 /// Each includes those before it.

@@ -53,6 +53,9 @@ void probe(Pods& pods, const ProbePods& step, PodsState& state) {
   for (PodState& pod : state.pods) {
     if (const auto found = step.addresses.find(pod.name); found != step.addresses.end())
       pod.presented = pods.probe(found->second);
+    for (auto [other, end] = step.other_addresses.equal_range(pod.name); other != end; ++other) {
+      if (auto chain = pods.probe(other->second)) pod.also_presented.push_back(std::move(*chain));
+    }
   }
   state.probed = true;
 }
@@ -526,7 +529,7 @@ void observe_pods(Pods& pods, const Spec& spec, State& state) {
   };
   if (std::ranges::none_of(state.pods->workloads, is_at_risk)) return;
   state.pods = pods.read(PodDetail::services);
-  probe(pods, {pods_to_probe(state, spec)}, *state.pods);
+  probe(pods, pods_to_probe(state, spec), *state.pods);
 }
 
 Outcome reconcile(Ports& ports, const Spec& spec, Deadline& deadline) {

@@ -195,7 +195,7 @@ std::optional<Finding> reason_to_issue(const State& state, const Spec& spec,
     return std::ranges::count(first_fingerprints, pair.fingerprint()) > 0;
   };
   const auto why_replaced = [&](const pki::ParsedKeyPair& pair) -> std::optional<Finding> {
-    if (auto found = why_unusable(pair); found || !pair.chain) return found;
+    if (auto found = why_unusable(pair); found || !pair.chain || spec.repair_only) return found;
     if (spec.revoke && !spec.force && is_compromised(pair, state.stored.record.revocation_request))
       return Finding{reason::revocation_unfinished, "an unfinished revocation asks for a new key"};
     if (auto found = profile_changed(pair, profile(state, spec));

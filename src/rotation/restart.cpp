@@ -108,9 +108,9 @@ std::optional<Step> read_pods(PodDetail detail, const State& state, const Spec& 
     detail = PodDetail::services;
   if (!state.pods || state.pods->detail < detail) return ReadPods{detail};
   if (detail < PodDetail::services || state.pods->probed) return {};
-  auto addresses = pods_to_probe(state, spec);
-  if (addresses.empty()) return {};
-  return ProbePods{std::move(addresses)};
+  ProbePods step = pods_to_probe(state, spec);
+  if (step.addresses.empty() && step.other_addresses.empty()) return {};
+  return step;
 }
 
 std::vector<const WorkloadState*> workloads_to_restart(const State& state, const Spec& spec) {
@@ -133,6 +133,7 @@ std::optional<Step> restart_step(const State& state, const Spec& spec, const Pro
     return for_proof && uses_our_secret(workload.pod_template, spec) &&
            proof_time(state, spec) != Time::max();
   };
+  std::optional<Error> refusal;
   for (const WorkloadState* workload : workloads) {
     const bool pods_decide = !is_stamped(*workload, state) ||
                              (!workload->has_only_new_pods && !progress.rolling.contains(workload->id));
@@ -141,8 +142,14 @@ std::optional<Step> restart_step(const State& state, const Spec& spec, const Pro
                              : pods_decide ? PodDetail::pods
                                            : PodDetail::workloads;
     if (auto step = read_pods(detail, state, spec)) return step;
-    if (auto step = begin_rollout(*workload, state, spec, progress, proves(*workload))) return step;
+    try {
+      if (auto step = begin_rollout(*workload, state, spec, progress, proves(*workload))) return step;
+    } catch (const Error& error) {
+      // One that cannot be restarted must not let the others' certificate end too.
+      if (!refusal) refusal = error;
+    }
   }
+  if (refusal) throw *refusal;
   for (const WorkloadState* workload : workloads) {
     if (auto step = await_rollout(*workload, state, spec, progress, proves(*workload))) return step;
   }

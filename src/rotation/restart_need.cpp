@@ -11,8 +11,7 @@ namespace {
 
 using std::chrono::days;
 
-/// Half the time that a renewal leaves, so that a later run comes first, even with a daily or monthly
-/// schedule.
+/// Half the time that a renewal leaves, and enough for a daily run to fail twice.
 std::chrono::seconds restart_margin(const State& state, const Spec& spec) {
   const pki::Chain& chain = *state.stored.current.chain;
   const Time end = end_of(chain, state);
@@ -20,20 +19,60 @@ std::chrono::seconds restart_margin(const State& state, const Spec& spec) {
   return std::clamp<std::chrono::seconds>(left / 2, days(3), days(60));
 }
 
-/// Nothing for a certificate that is none of ours, such as a proxy's.
-std::optional<Time> end_of_presented(const PodState& pod, const State& state, const Spec& spec) {
-  if (!pod.presented) return std::nullopt;
-  const ClientConfigRefs ours = our_client_configs(state, spec);
+bool is_current(const pki::Chain& chain, const State& state) {
+  return chain.leaf().fingerprint() == state.stored.current.fingerprint();
+}
+
+/// The certificates of this Secret that the pod has presented, and not those of a proxy or another Secret.
+std::vector<const pki::Chain*> presented_of_ours(const PodState& pod, const State& state, const Spec& spec) {
+  std::vector<const pki::Chain*> chains;
   pki::Bundle cas = state.stored.ca_bundle;
-  for (const ClientConfigRef& ref : ours) cas = pki::merged(std::move(cas), ref.config->bundle);
-  const auto end = pod.presented->trusted_until(cas, state.now);
-  if (!end) return pod.presented->leaf().is_from_webhook_init() ? std::optional(state.now) : std::nullopt;
-  const bool fails = std::ranges::any_of(ours, [&](const ClientConfigRef& ref) {
-    return is_behind(pod, {ref.config->host}, spec) &&
-           (!pod.presented->leaf().covers(ref.config->host) ||
-            !pod.presented->trusted_until(ref.config->bundle, state.now));
-  });
-  return fails ? state.now : end;
+  for (const ClientConfigRef& ref : our_client_configs(state, spec))
+    cas = pki::merged(std::move(cas), ref.config->bundle);
+  if (pod.presented &&
+      (pod.presented->leaf().is_from_webhook_init() || pod.presented->trusted_until(cas, state.now)))
+    chains.push_back(&*pod.presented);
+  for (const pki::Chain& chain : pod.also_presented) {
+    if (std::ranges::count(state.stored.record.certificates, short_fingerprint(chain.leaf()),
+                           &RecordedCertificate::fingerprint) > 0)
+      chains.push_back(&chain);
+  }
+  return chains;
+}
+
+std::optional<Time> end_of_presented(const PodState& pod, const State& state, const Spec& spec) {
+  std::optional<Time> first;
+  const ClientConfigRefs ours = our_client_configs(state, spec);
+  for (const pki::Chain* chain : presented_of_ours(pod, state, spec)) {
+    const bool fails = std::ranges::any_of(ours, [&](const ClientConfigRef& ref) {
+      return is_behind(pod, {ref.config->host}, spec) &&
+             (!chain->leaf().covers(ref.config->host) ||
+              !chain->trusted_until(ref.config->bundle, state.now));
+    });
+    first = std::min(first.value_or(Time::max()), fails ? state.now : end_of(*chain, state));
+  }
+  return first;
+}
+
+bool started_before_issue(const PodState& pod, const State& state) {
+  const pki::Certificate& leaf = state.stored.current.chain->leaf();
+  const Time start = leaf.validity().start;
+  return pod.started_at.value_or(pod.created_at) <
+         (leaf.is_from_webhook_init() ? start + pki::backdating : start);
+}
+
+/// A lasting CA is renewed under its key. A peer that read ca.crt before that may have only the earlier one.
+std::optional<Time> end_of_ca_read_once(const PodState& pod, const State& state, const Spec& spec) {
+  if (!may_have_peers(state, spec) || !started_before_issue(pod, state)) return std::nullopt;
+  std::optional<Time> first;
+  for (const pki::Certificate& ca : pki::unexpired(state.stored.ca_bundle, state.now)) {
+    const auto succeeds = [&](const pki::Certificate& other) {
+      return other.key_id() == ca.key_id() && other.validity().end > ca.validity().end;
+    };
+    if (std::ranges::any_of(state.stored.ca_bundle, succeeds))
+      first = std::min(first.value_or(Time::max()), ca.validity().end);
+  }
+  return first;
 }
 
 /// The first end among the certificates that the Secret held before the current one.
@@ -50,9 +89,20 @@ std::optional<Time> end_of_older(const State& state, const Spec& spec) {
   return std::ranges::min(ends);
 }
 
+std::optional<Time> end_of_certificate(const PodState& pod, const State& state, const Spec& spec) {
+  if (const auto end = end_of_presented(pod, state, spec)) return end;
+  // It had its certificate from a Secret that is gone, and with it the record.
+  if (pod.started_at.value_or(pod.created_at) < state.stored.created_at) return std::nullopt;
+  if (const auto end = end_of_older(state, spec)) return end;
+  if (started_before_issue(pod, state)) return std::nullopt;
+  return end_of(*state.stored.current.chain, state);
+}
+
 bool is_outdated(const PodState& pod, const State& state, const Spec& spec) {
-  if (!end_of_presented(pod, state, spec)) return !has_current_certificate(pod, state, spec);
-  return pod.presented->leaf().fingerprint() != state.stored.current.fingerprint();
+  const auto chains = presented_of_ours(pod, state, spec);
+  if (chains.empty()) return !has_current_certificate(pod, state, spec);
+  return end_of_ca_read_once(pod, state, spec) ||
+         std::ranges::any_of(chains, [&](const pki::Chain* chain) { return !is_current(*chain, state); });
 }
 
 /// Our webhooks whose rules and objectSelector match the workload's new pods.
@@ -88,15 +138,8 @@ PodRefs pods_of(const WorkloadState& workload, const State& state) {
 }
 
 std::optional<Time> served_until(const PodState& pod, const State& state, const Spec& spec) {
-  if (const auto end = end_of_presented(pod, state, spec)) return end;
-  const Time started_at = pod.started_at.value_or(pod.created_at);
-  // It had its certificate from a Secret that is gone, and with it the record.
-  if (started_at < state.stored.created_at) return std::nullopt;
-  if (const auto end = end_of_older(state, spec)) return end;
-  const pki::Chain& chain = *state.stored.current.chain;
-  const Time start = chain.leaf().validity().start;
-  const Time issued_at = chain.leaf().is_from_webhook_init() ? start + pki::backdating : start;
-  return started_at >= issued_at ? std::optional(end_of(chain, state)) : std::nullopt;
+  const auto end = end_of_certificate(pod, state, spec);
+  return end ? std::min(*end, end_of_ca_read_once(pod, state, spec).value_or(*end)) : end;
 }
 
 PodRefs outdated_pods(const WorkloadState& workload, const State& state, const Spec& spec) {
@@ -129,8 +172,9 @@ bool may_yet_reload(const PodRefs& pods, const State& state, const Spec& spec) {
   const std::chrono::seconds delivery(spec.touch_pods.empty() ? 100 : 15);
   const Time too_soon = state.now + std::chrono::minutes(15);
   return state.certificate_stored_at != Time::max() && state.now < state.certificate_stored_at + delivery &&
-         std::ranges::all_of(
-             pods, [&](const PodState* pod) { return end_of_presented(*pod, state, spec) > too_soon; });
+         std::ranges::all_of(pods, [&](const PodState* pod) {
+           return end_of_presented(*pod, state, spec) > too_soon && !end_of_ca_read_once(*pod, state, spec);
+         });
 }
 
 bool may_block_itself(const WorkloadState& workload, const State& state, const Spec& spec) {

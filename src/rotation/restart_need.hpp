@@ -7,7 +7,8 @@ namespace webhook_init::rotation {
 
 PodRefs pods_of(const WorkloadState& workload, const State& state);
 
-/// The end of the certificate that `pod` may be serving, if that is known. One that fails has ended now.
+/// The end of the certificate that `pod` may be serving, or of a CA that it may have read, if that is known.
+/// One that fails has ended now.
 std::optional<Time> served_until(const PodState& pod, const State& state, const Spec& spec);
 
 /// The workload's pods that may still serve an older certificate.

@@ -194,6 +194,8 @@ struct Spec {
   bool dry_run = false;
   /// For how long nothing must change before `run` ends.
   Duration linger{};
+  /// A certificate that works is left to `refresh`, which can also get its successor to the pods.
+  bool repair_only = false;
 
   // Only `refresh` sets these.
   bool force = false;

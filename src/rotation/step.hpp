@@ -112,11 +112,6 @@ struct ReadPods {
   PodDetail detail;
 };
 
-/// Try a handshake with each of these pods, at its address.
-struct ProbePods {
-  std::map<std::string, std::string> addresses;
-};
-
 struct Sleep {
   Duration length;
 };

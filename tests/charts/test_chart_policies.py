@@ -33,7 +33,7 @@ def printed_for(tool, documents):
     commands = {}
     for container, pod in our_containers(documents):
         command, *flags = expanded(container)
-        flags = [each for each in flags if not each.startswith("--linger")]
+        flags = [each for each in flags if not each.startswith(("--linger", "--repair-only"))]
         account = pod["serviceAccountName"]
         if command in ("run", "refresh"):
             commands.setdefault(account, ["refresh" if account.endswith("-jobs") else "run"]).extend(flags)

@@ -67,6 +67,7 @@ def test_all_containers_agree_on_the_flags(render):
         "--dry-run",
         "--request-id",
         "--linger",
+        "--repair-only",
         "--ignore-missing",
         "--key-mode",
     )

@@ -53,6 +53,7 @@ def test_it_has_a_directory_of_its_own_in_the_same_pod(render_both):
         ({}, f"{USUAL_DIRECTORY}-second"),
         ({"certDir": "/mine"}, "/mine"),
         ({"workload": "deployment/other"}, USUAL_DIRECTORY),
+        ({"layout": "secret", "podSelector": "app=other"}, USUAL_DIRECTORY),
     ):
         assert only(render_both(values), "Mounts")["items"][0]["mountPath"] == directory
 

@@ -69,6 +69,19 @@ def test_no_restart_keeps_the_revocation(tool, with_values):
     assert ["deployments"] in [rule["resources"] for rule in converted.one("Role")["rules"]]
 
 
+@pytest.mark.parametrize(
+    ("schedule", "flag"),
+    [
+        ("@daily", "--workload"),
+        ("0 */6 * * *", "--workload"),
+        ("0 3 * * 1", "--restart"),
+        ("@monthly", "--restart"),
+    ],
+)
+def test_only_a_daily_schedule_can_leave_a_restart_to_a_later_run(tool, schedule, flag):
+    assert convert(tool, operator(), f"--schedule={schedule}").flag(flag, "CronJob") == ["deployment/hook"]
+
+
 def test_the_jobs_inherit_what_lets_the_workload_start(tool):
     server = workload()
     inherited = {

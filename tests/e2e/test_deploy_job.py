@@ -33,6 +33,15 @@ def test_it_only_reads_while_nothing_changes_and_a_first_install_does_not_linger
     assert (readings(), proxy.writes) == (3, [])
 
 
+def test_a_repair_renews_only_a_certificate_that_does_not_work(live, sandbox):
+    live.writes_files = False
+    live.run("--repair-only", "--validity=100y", "--key-type=rsa-2048")
+    assert live.stored == live.files
+    live.set_secret_data({"tls.key": b"broken"})
+    live.run("--repair-only")
+    assert live.stored != live.files and live.trusts(live.stored, live.files)
+
+
 BY_LABEL = {"matchExpressions": [{"key": "app", "operator": "NotIn", "values": ["hook"]}]}
 
 

@@ -4,10 +4,10 @@ import copy
 
 import pytest
 from converted_operator import Operator
-from operator_manifests import IMAGE, run_convert, workload
+from operator_manifests import IMAGE, annotated, run_convert, workload
 
-from harness import need, objects
-from harness.api import VALIDATING, path
+from harness import need, objects, wait
+from harness.api import CRD, VALIDATING, path
 from harness.helm import merged
 from harness.sandbox import Sandbox
 
@@ -72,6 +72,7 @@ def test_only_an_unprivileged_pod_of_our_image_under_our_account_passes(down, ap
         "another release": with_container(image=f"{REPOSITORY}:next"),
         "by digest": with_container(image=f"{REPOSITORY}@sha256:{'ab' * 32}"),
         "two of ours": ours | {"containers": [container, container | {"name": "second"}]},
+        "scratch space": with_volume(emptyDir={}),
         "a CA file": with_volume(configMap={"name": "ca", "items": [{"key": "a", "path": "a"}]}),
     }
     refused = {
@@ -147,6 +148,37 @@ def test_our_own_writes_pass_and_a_restart_may_change_no_pod(down, api, sandbox)
         {"Content-Type": "application/merge-patch+json"},
     )
     assert "failed calling webhook" in reply.json()["message"]
+
+
+def test_our_account_may_change_only_the_bundle_of_a_crd(operator, sandbox, api):
+    if api.minor_version() < 28:
+        need.skip("this Kubernetes has no match conditions")
+    crd = annotated(
+        objects.crd(sandbox.group, operator.client, labels={"of": sandbox.namespace}), operator.source
+    )
+    rule = {
+        "apiGroups": ["apiextensions.k8s.io"],
+        "apiVersions": ["*"],
+        "operations": ["UPDATE"],
+        "resources": ["*"],
+    }
+    entry = sandbox.webhook(operator.client) | {
+        "rules": [rule],
+        "objectSelector": {"matchLabels": {"of": sandbox.namespace}},
+    }
+    operator.apply([crd, *operator.manifests(entry)], "--policies=false")
+    [account] = operator.accounts.values()
+
+    def is_sent_to_the_webhook():
+        change = {"spec": {"names": {"shortNames": ["w"]}}}
+        where = path(CRD, crd["metadata"]["name"]) + "?dryRun=All"
+        reply = account.api.request("PATCH", where, change, {"Content-Type": "application/merge-patch+json"})
+        return b"failed calling webhook" in reply.body
+
+    wait.until(is_sent_to_the_webhook, "the webhook to act", 30)
+    operator.run("Job")
+    assert operator.is_trusted(CRD, crd["metadata"]["name"])
+    api.delete(VALIDATING, operator.name)
 
 
 def test_it_never_fails_on_a_request_of_another_shape(down, api, sandbox):

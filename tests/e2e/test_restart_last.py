@@ -10,7 +10,9 @@ from workloads import Workload, report_loopback_address, report_running, select_
 
 from harness import objects
 from harness.api import VALIDATING
+from harness.certs import Pair
 from harness.proxy import Hook
+from harness.webhook import Webhook
 
 YEAR = "--validity=1y"
 MOUNTS = with_volume(secret={"secretName": SECRET})
@@ -146,6 +148,61 @@ def test_an_explicit_restart_comes_at_once_and_the_record_alone_restarts_last(re
     tool.run("refresh", f"--secret={SECRET}", account=release.admin)
     assert server.restarts == 0
     server.refresh("--restart=deployment/hook")
+    assert server.restarts == 1
+
+
+def test_every_port_counts_and_another_secrets_certificate_does_not(release, sandbox, webhook):
+    server = Server(release)
+    with Webhook() as metrics:
+        metrics.serve(release.stored)
+        sandbox.patch(
+            "Service", "hook", [{"op": "replace", "path": "/spec/ports/0/targetPort", "value": metrics.port}]
+        )
+        server.refresh("--force")
+        webhook.serve(release.stored)
+        assert "A run after" in server.refresh()
+
+        release.sibling("--host=metrics", "--secret=metrics-tls").run(named=False)
+        other = sandbox.secret("metrics-tls")
+        metrics.serve(Pair(other["tls.crt"], other["tls.key"]))
+        assert "its pods have the current certificate" in server.refresh()
+
+
+def test_workloads_that_share_a_secret_restart_together_when_its_ca_changes(release, sandbox, proxy):
+    server = Server(release)
+    client = Workload(sandbox, name="client", pod_spec=MOUNTS)
+    proxy.add(Hook("PATCH", "/deployments/client", times=None, after=client.roll_at_once))
+    await_next_second()
+    server.refresh("--force", "--workload=deployment/client")
+    assert (server.restarts, client.generation) == (1, 2)
+
+
+def test_a_peer_is_restarted_before_the_ca_certificate_that_it_read_ends(release, sandbox, webhook):
+    def renew_ca(command, *flags):
+        release.tool.run(
+            command, "--secret=ca", "--is-ca", "--host=none", YEAR, *flags, account=release.admin
+        )
+
+    renew_ca("run")
+    release.server += ["--issuer=ca", "--ca-secret=ca"]
+    server = Server(release)
+    server.pass_days(250)
+    renew_ca("refresh")
+    server.refresh()
+    webhook.serve(release.stored)
+    server.refresh()
+    assert server.restarts == 0
+    server.pass_days(60)
+    server.refresh()
+    assert server.restarts == 1
+
+
+def test_one_workload_that_cannot_be_restarted_holds_up_no_other(release, sandbox):
+    server = Server(release)
+    Workload(sandbox, name="first", pod_spec=MOUNTS, paused=True)
+    await_next_second()
+    release.refresh("--force")
+    assert "it is paused" in release.refresh("--restart=deployment/first,deployment/hook", expect=1).err
     assert server.restarts == 1
 
 

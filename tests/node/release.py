@@ -5,6 +5,7 @@ import secrets
 import socket
 import ssl
 import subprocess
+import time
 
 from single_node import add_to_dns, ctr
 
@@ -13,8 +14,8 @@ from harness.api import CRD, MUTATING, VALIDATING, path
 
 NAME = "hook"
 TIMEOUT = 240
-# Hourly, so that `convert` allows a short lifetime.
-NEVER = "0 * 29 2 *"
+# Hourly, as `convert` looks at the schedule, and next due when the tests are over.
+NEVER = f"{(time.localtime().tm_min - 2) % 60} * * * *"
 IMAGES = {
     "image": {"repository": "localhost/example-webhook", "tag": "test", "pullPolicy": "Never"},
     "webhook-init": {"image": {"repository": "localhost/webhook-init", "tag": "test", "pullPolicy": "Never"}},

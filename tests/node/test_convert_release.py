@@ -1,6 +1,5 @@
 """A chart that expects cert-manager, installed through `convert` on a cluster that has none."""
 
-
 from harness import objects
 from harness.api import path
 

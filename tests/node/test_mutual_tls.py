@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 import yaml
-from release import IMAGES, TIMEOUT
+from release import IMAGES, NEVER, TIMEOUT
 
 from harness import helm, objects, wait
 from harness.api import path
@@ -92,10 +92,10 @@ def test_no_handshake_fails_through_the_renewal_of_each_certificate_and_of_their
         objects.new("Issuer", "shared", spec={"ca": {"secretName": "ca"}}),
         *(each for pair in PEERS.items() for each in peer(*pair)),
     ]
-    (tmp_path / "jobs.yaml").write_text("image: {pullPolicy: Never}\ncronJob: {repair: false}")
+    (tmp_path / "jobs.yaml").write_text("image: {pullPolicy: Never}")
     flags = [
         "--image=localhost/webhook-init:test",
-        "--schedule=0 0 29 2 *",
+        f"--schedule={NEVER}",
         "--policies=false",
         f"--values={tmp_path}/jobs.yaml",
     ]
@@ -120,6 +120,7 @@ def test_no_handshake_fails_through_the_renewal_of_each_certificate_and_of_their
         handshakes.await_more()
         # So older and newer certificates meet, under the old and the renewed CA.
         for name in ("left", "ca", "right", "left"):
+            # They would otherwise keep their certificates for months.
             restart = [f"--restart=deployment/{name}"] if name in PEERS else []
             release.run_cron_job("--force", *restart, name=f"{name}-webhook-init")
             handshakes.await_more()

@@ -19,7 +19,8 @@ expression: >-
   [request.kind.group + '/' + request.kind.kind].exists(kind,
   kind == '/Secret' ? has(request.name) && request.namespace + '/' + request.name in ours.secrets :
   kind in ['apiextensions.k8s.io/CustomResourceDefinition', 'apiregistration.k8s.io/APIService'] ?
-  request.operation == 'UPDATE' :
+  request.operation == 'UPDATE' && object.spec.all(field, field in ['conversion', 'caBundle'] ||
+  field in oldObject.spec && object.spec[field] == oldObject.spec[field]) :
   request.userInfo.username in ours.jobAccounts && (
   kind == '/ConfigMap' ? has(request.name) && request.name == 'webhook-init-revocations' :
   request.operation == 'UPDATE' && (kind == '/Pod' ? object.spec == oldObject.spec :
@@ -39,7 +40,7 @@ expression: >-
   (!has(c.securityContext) || [c.securityContext].all(s, !(has(s.privileged) && s.privileged) &&
   !has(s.procMount) && !(has(s.capabilities) && has(s.capabilities.add))))) &&
   ['initContainers', 'ephemeralContainers', 'hostNetwork', 'hostPID', 'hostIPC'].all(field, !(field in pod)) &&
-  (!has(pod.volumes) || pod.volumes.all(v, v.all(type, type == 'name' ||
+  (!has(pod.volumes) || pod.volumes.all(v, v.all(type, type in ['name', 'emptyDir'] ||
   type in ['projected', 'configMap', 'secret'] && [v[type]].all(s,
   (!has(s.defaultMode) || s.defaultMode in [256, 288, 292, 384, 416, 420]) &&
   (has(s.sources) ? s.sources : dyn([{'': s}])).all(source, source.all(key,

@@ -17,8 +17,8 @@ repairCronJob:
 repairJob:
   activeDeadlineSeconds: 240
   ttlSecondsAfterFinished: 900
-# An operator may create a target later, or not at all.
-repairArgs: [--ignore-missing]
+# An operator may create a target later, or not at all. A renewal may need a restart to follow it at once.
+repairArgs: [--ignore-missing, --repair-only]
 onCallCronJob:
   suspend: true
   # 31 February: it starts nothing even if someone resumes it.

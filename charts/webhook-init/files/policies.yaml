@@ -206,7 +206,7 @@ guard:
           ['name', 'namespace', 'uid', 'creationTimestamp', 'generation', 'resourceVersion', 'managedFields']
             .map(field, 'metadata.' + field) +
           (oldObject == null && variables.kind != 'ConfigMap' ? ['metadata.annotations.webhook-init/managed'] : []) +
-          (oldObject == null && variables.kind == 'Secret' ? ['metadata.labels.'] : []) +
+          (oldObject == null && variables.kind == 'Secret' ? ['metadata.labels.', 'metadata.annotations.'] : []) +
           (variables.injectCaFrom != '' && variables.calls[0].exists(host, host in variables.hosts) &&
             variables.maps[0]['metadata.annotations.'][?'cert-manager.io/inject-ca-from'].orValue('') ==
               variables.injectCaFrom ? ['metadata.annotations.cert-manager.io/inject-ca-from'] : []) +

@@ -95,7 +95,8 @@ Templates named webhook-init.private.* take the result of the one below, and may
 {{- $_ := set $s "imagePullSecrets" (include "webhook-init.private.secretNames" $pullSecrets | fromJsonArray) -}}
 {{- /* What lets your pods start may be needed by ours too. */ -}}
 {{- $_ := set $s.jobs "imagePullSecrets" (include "webhook-init.private.secretNames" (append $pullSecrets $context.Values.imagePullSecrets) | fromJsonArray) -}}
-{{- if and (not $s.jobs.tolerations) (kindIs "slice" $context.Values.tolerations) -}}
+{{- /* A DaemonSet tolerates nodes on which a Job should not wait. */ -}}
+{{- if and (not $s.jobs.tolerations) (kindIs "slice" $context.Values.tolerations) (not (hasPrefix "daemonset/" (get $s "workload"))) -}}
   {{- $_ := set $s.jobs "tolerations" $context.Values.tolerations -}}
 {{- end -}}
 
@@ -135,7 +136,8 @@ Templates named webhook-init.private.* take the result of the one below, and may
 {{- $first := .first -}}
 {{- $second := .second -}}
 {{- if ne $first.name $second.name -}}
-  {{- if and (not .given.certDir) (eq (get $first "workload") (get $second "workload")) -}}
+  {{- $pods := list (pick $first "workload" "podSelector") (pick $second "workload" "podSelector") -}}
+  {{- if and (not .given.certDir) (or $second.workload $second.podSelector) (deepEqual (first $pods) (last $pods)) -}}
     {{- $_ := set $second "certDir" (printf "%s-%s" (clean $first.certDir) (first $second.services)) -}}
   {{- end -}}
   {{- $shared := or $first.selector $second.selector -}}

@@ -7,6 +7,11 @@ It needs Kubernetes 1.28.
 {{- define "webhook-init.matchCondition" -}}
 {{- $s := include "webhook-init.private.settings" . | fromJson -}}
 {{- $source := (index (hasKey . "context" | ternary .context .).Subcharts "webhook-init").Files.Get "files/exemption.yaml" | fromYaml -}}
+{{- range $s.extraVolumes -}}
+  {{- with omit . "name" "emptyDir" "projected" "configMap" "secret" | keys -}}
+    {{- fail (printf "webhook-init.matchCondition lets no pod with a %s volume past, and extraVolumes has one. Use a ConfigMap or a Secret, or leave the namespace out of the webhook" (first .)) -}}
+  {{- end -}}
+{{- end -}}
 {{- $prefix := printf "system:serviceaccount:%s:" $s.namespace -}}
 {{- $inputs := dict
   "jobAccounts" (list (print $prefix $s.name "-jobs"))

@@ -49,7 +49,7 @@ bool blocks(const json::value& webhook, const kube::Resource& resource, std::str
 /// An author's exemption is for the server's pods, and ours have other labels.
 bool blocks_repair(const json::value& webhook, const Namespace& ns) {
   const Labels ours{{{"app.kubernetes.io/name", "webhook-init"}}};
-  return find_at(webhook, "/clientConfig/service") != nullptr && !has_our_condition(webhook) &&
+  return find_at(webhook, "/clientConfig/service") != nullptr &&
          (covers(webhook, kube::pods, "CREATE", ns) || covers(webhook, kube::jobs, "CREATE", ns)) &&
          selects(object_at(webhook, "/objectSelector"), ours) == true;
 }
@@ -97,7 +97,7 @@ std::vector<Finding> lint(rotation::Kind kind, const json::value& object, std::s
     const bool in_cluster = find_at(webhook, "/clientConfig/service") != nullptr;
     if (in_cluster && blocks(webhook, kube::pods, "CREATE", of_pods)) {
       warnings.push_back(self_block("pods", of_pods));
-    } else if (blocks_repair(webhook, of_pods)) {
+    } else if (blocks_repair(webhook, of_pods) && !has_our_condition(webhook)) {
       warnings.push_back(repair_block(of_pods));
     }
     const kube::FieldPath failure_policy = webhook_field(object, index, {"f:failurePolicy"});
@@ -129,7 +129,10 @@ std::vector<Finding> lint_other(rotation::Kind kind, const json::value& object, 
                                 const NamespaceLabels& labels) {
   const Namespace ns = namespace_named(spec.ns, labels);
   const json::array& webhooks = array_at(object, "/webhooks");
-  const auto blocks_us = [&](const json::value& webhook) { return blocks_repair(webhook, ns); };
+  const auto blocks_us = [&](const json::value& webhook) {
+    return blocks_repair(webhook, ns) &&
+           std::ranges::none_of(array_at(webhook, "/matchConditions"), manifests::exempts_every_installation);
+  };
   if (std::ranges::none_of(webhooks, blocks_us)) return {};
   const std::vector<rotation::ClientConfig> configs = rotation::client_configs_of(kind, object);
   std::vector<Finding> warnings;
