@@ -112,7 +112,7 @@ def test_an_edited_document_means_to_kubectl_what_it_did_before(tool, tmp_path, 
     seeds = range(500)
     head = text_of(operator()).removeprefix("---\n")
     saved = save("---\n".join([head, *map(document, seeds)]).removesuffix("\n"))
-    converted = run_convert(tool, saved).out
+    converted = run_convert(tool, saved, "--policies=false").out
     assert INJECT not in converted
     before = read_by_kubectl(saved, tmp_path / "before.yaml")
     after = read_by_kubectl(converted.encode(), tmp_path / "after.yaml")

@@ -35,7 +35,10 @@ def test_a_self_signed_certificate_becomes_a_job_and_a_cron_job_before_the_webho
     kinds = ["Deployment", "ServiceAccount", *roles, *guard, "CronJob", "Job", "CronJob", VALIDATING]
     assert [each["kind"] for each in converted.documents] == kinds
     assert converted.one("Deployment") == workload()
-    assert converted.one(VALIDATING) == configuration()
+    # It matches ConfigMaps, such as our list of revocations.
+    [exemption] = converted.one(VALIDATING)["webhooks"][0]["matchConditions"]
+    assert exemption["name"] == "not-webhook-init"
+    assert converted.one(VALIDATING) == configuration(entry(matchConditions=[exemption]))
     for kind in ("Job", "CronJob"):
         assert converted.flag("--host", kind) == ["hook.demo.svc", "hook.example.com", "::1"]
         assert converted.flag("--secret", kind) == ["hook-tls"]

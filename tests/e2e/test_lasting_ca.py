@@ -76,7 +76,7 @@ def test_the_schedule_gives_every_peer_the_renewed_ca_before_the_old_one_ends(pe
 
 def test_its_cron_job_restarts_the_pods_that_read_it(operator):
     operator.apply([*ca_chain(), workload("reader", "root-ca")], skip=["Deployment"])
-    assert operator.converted.flag("--restart", "CronJob") == ["deployment/reader"]
+    assert operator.converted.flag("--workload", "CronJob") == ["deployment/reader"]
 
 
 def test_the_move_from_cert_manager_keeps_its_key_so_running_peers_accept_our_certificates(

@@ -191,7 +191,7 @@ def test_applying_a_webhook_that_would_block_its_own_pods_is_warned_of(
 
     result = bare.run("--apply", manifests.validating(bare, entry))
 
-    assert warned(result, sandbox.unique("hook"), "own", "namespaceSelector") == (policy == "Fail")
+    assert warned(result, sandbox.unique("hook"), "fails closed", "namespaceSelector") == (policy == "Fail")
 
 
 def test_a_renewal_reaches_a_target_that_an_earlier_release_was_dropping(live, sandbox):

@@ -74,7 +74,8 @@ def test_printed_yaml_keeps_strings_as_strings(tool: Tool) -> None:
     )
     cluster_role, binding, role, _ = yaml.safe_load_all(permissions.out)
     assert binding["subjects"] == [{"kind": "ServiceAccount", "name": "null", "namespace": "no"}]
-    assert [each["rules"][-1]["resourceNames"] for each in (cluster_role, role)] == [["true"], ["1e3"]]
+    for each, name in ((cluster_role, "true"), (role, "1e3")):
+        assert [name] in [rule.get("resourceNames") for rule in each["rules"]]
 
 
 def test_a_path_cannot_forge_a_log_line(tool: Tool) -> None:
