@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -10,12 +8,6 @@
 #include "base/file.hpp"
 
 namespace webhook_init {
-
-struct File {
-  std::string name;
-  std::string content;
-  mode_t mode;
-};
 
 /// A directory whose files change together. As in a Secret volume, each is a link through `..data`, which
 /// points at a hidden directory with the real files.

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <fstream>
 
 #include "base/encoding.hpp"
 #include "base/error.hpp"
@@ -69,6 +70,26 @@ LargeFile::LargeFile(const std::string& path, std::size_t limit) {
     if (length < 0)
       throw Error(reason::file_inaccessible, "cannot read {}: {}", path == "-" ? "standard input" : path,
                   last_system_error());
+  }
+}
+
+void replace_files(const std::filesystem::path& directory, const std::vector<File>& files) {
+  const auto staged = [&](const File& file) { return directory / ('.' + file.name + ".new"); };
+  try {
+    std::filesystem::create_directories(directory);
+    for (const File& file : files) {
+      std::ofstream stream(staged(file), std::ios::binary);
+      stream << file.content;
+      stream.close();
+      if (!stream) throw std::system_error(errno, std::generic_category());
+      std::filesystem::permissions(staged(file), static_cast<std::filesystem::perms>(file.mode));
+    }
+    for (const File& file : files) std::filesystem::rename(staged(file), directory / file.name);
+  } catch (const std::system_error& error) {
+    std::error_code absent;
+    for (const File& file : files) std::filesystem::remove(staged(file), absent);
+    throw Error(reason::file_inaccessible, "cannot write to {}: {}", directory.string(),
+                error.code().message());
   }
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace webhook_init {
 
@@ -39,6 +42,15 @@ class LargeFile {
   std::unique_ptr<char, decltype(&std::free)> bytes_{nullptr, std::free};
   std::size_t size_ = 0;
 };
+
+struct File {
+  std::string name;
+  std::string content;
+  mode_t mode;
+};
+
+/// As plain files, in a directory that it makes if need be. It replaces none until it has written them all.
+void replace_files(const std::filesystem::path& directory, const std::vector<File>& files);
 
 /// The text of `errno`.
 std::string last_system_error();

@@ -8,9 +8,11 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/log.hpp"
+#include "commands/convert_outputs.hpp"
 #include "commands/flags/process_flags.hpp"
 #include "commands/flags/values.hpp"
 #include "commands/job_flags.hpp"
+#include "convert/component.hpp"
 #include "convert/conversion.hpp"
 #include "convert/input_text.hpp"
 #include "convert/job_values.hpp"
@@ -46,8 +48,15 @@ FlagGroups convert_flags() {
                {"--schedule", "CRON", "When the CronJob runs (17 3 * * *)"},
                {"--no-restart", "", "Restart nothing after a renewal, even a server that has not reloaded"},
                {"--kube-version", "VERSION", "Of the cluster, as in 1.36, to choose the admission policies"},
-               {"--policies", "", "Add the keep policy even without that; --policies=false adds none"},
+               {"--api-versions", "GROUP/VERSION/KIND,...", "What the cluster serves, for the same choice"},
+               {"--policies", "", "Add the keep policy even without those; --policies=false adds none"},
                {"--values", "FILE", "The library chart's values for placement, resources and more"},
+           }},
+          {"For GitOps, in place of the converted manifests",
+           {
+               {"--component", "DIR", "Write only the difference, as a kustomize Component"},
+               {"--helm-release", "FILE", "With that, patch the chart through this HelmRelease of Flux"},
+               {"--argocd-plugin", "DIR", "Convert nothing, and install the plugin for Argo CD there"},
            }},
           running};
 }
@@ -133,18 +142,71 @@ convert::Options convert_options(const Flags& flags) {
   require(!image.empty(), "convert needs --image IMAGE, the image of webhook-init that its Jobs run");
   require(image.find_first_of(" \t\n") == std::string::npos, "--image cannot hold a space");
   return {.jobs = {image, job_values(flags), parse_refresh_flags, !flags.is_on("--no-restart"),
-                   minor_version(flags)},
+                   minor_version(flags), items(flags, "--api-versions"), flags.has("--component")},
           .server_only = object_names(flags, "--server-only"),
           .self_signed = self_signed_issuers(flags),
           .targets = named_targets(flags),
           .no_other_targets = flags.is_on("--no-other-targets")};
 }
 
+/// Without these, a later version of the project could break a webhook in silence.
+void check_component_options(const convert::JobOptions& jobs) {
+  require(jobs.is_on("/cronJob/repair"), "--component needs the repair CronJob, so leave cronJob.repair on");
+  require(jobs.has_guard(),
+          "--component needs validating admission policies: Kubernetes 1.30 or later, with `policies` and "
+          "policies.guardJobs left on. Otherwise commit the output of a plain `convert`");
+}
+
+/// For objects that name none.
+std::string default_namespace(const Flags& flags, const std::optional<json::value>& helm_release) {
+  std::string ns = helm_release ? convert::release_namespace(*helm_release) : "";
+  if (!flags.has("--namespace")) return ns;
+  if (!ns.empty() && ns != flags.value("--namespace"))
+    throw UsageError("the HelmRelease installs into {}, so leave --namespace out", ns);
+  return short_name("--namespace", flags.value("--namespace"));
+}
+
+void install_argocd_plugin(const Flags& flags) {
+  for (const FlagGroup& group : convert_flags()) {
+    for (const Flag& flag : group.flags) {
+      if (flags.has(flag.name) && flag.name != "--argocd-plugin" && flag.name != "--image" &&
+          !flag.name.starts_with("--log-"))
+        throw UsageError("--argocd-plugin takes only --image; give {} in each Application", flag.name);
+    }
+  }
+  write_argocd_plugin(flags.value("--argocd-plugin"), flags.value("--image"));
+}
+
+void print_manifests(const Flags& flags, const convert::Conversion& conversion) {
+  // Helm 3 would take no output for an order to delete the whole release.
+  require(!flags.has("FILE") || std::ranges::count(flags.list("FILE"), "-") > 0 ||
+              !conversion.changes_anything() || !conversion.is_empty(),
+          "nothing would be left of these files. To convert standard input together with them, name it too, "
+          "as `-`");
+  if (!conversion.changes_anything()) {
+    log::info(
+        "nothing to convert: the input has no Certificate, Issuer or inject-ca-from annotation. Render the "
+        "project's original manifests, with its cert-manager option turned on, and if the chart looks for "
+        "cert-manager's API, with --api-versions cert-manager.io/v1");
+  }
+  // In pieces, so that no second copy of the input is ever held.
+  conversion.write(write_standard_output);
+}
+
 Result convert_manifests(const Invocation& invocation) {
   const Flags& flags = invocation.flags;
   const convert::Options options = convert_options(flags);
-  const std::string ns =
-      flags.has("--namespace") ? short_name("--namespace", flags.value("--namespace")) : "";
+  if (flags.has("--argocd-plugin")) {
+    install_argocd_plugin(flags);
+    return {};
+  }
+  if (options.jobs.is_component) check_component_options(options.jobs);
+  std::optional<json::value> helm_release;
+  if (flags.has("--helm-release")) {
+    require(options.jobs.is_component, "--helm-release needs --component DIR");
+    helm_release = read_helm_release(flags.value("--helm-release"));
+  }
+  const std::string ns = default_namespace(flags, helm_release);
   require(flags.has("FILE") || isatty(STDIN_FILENO) == 0,
           "convert needs manifests: pipe them in, or name their files");
 
@@ -159,21 +221,12 @@ Result convert_manifests(const Invocation& invocation) {
   }
 
   const convert::Conversion conversion({documents, ns}, options);
-  // Helm 3 would take no output for an order to delete the whole release.
-  require(!flags.has("FILE") || std::ranges::count(flags.list("FILE"), "-") > 0 ||
-              !conversion.changes_anything() || !conversion.is_empty(),
-          "nothing would be left of these files. To convert standard input together with them, name it too, "
-          "as `-`");
   for (const Finding& note : conversion.notes())
     note.reason.code.empty() ? log::info("{}", note.message) : log::warning(note);
-  if (!conversion.changes_anything()) {
-    log::info(
-        "nothing to convert: the input has no Certificate, Issuer or inject-ca-from annotation. Render the "
-        "project's original manifests, with its cert-manager option turned on, and if the chart looks for "
-        "cert-manager's API, with --api-versions cert-manager.io/v1");
-  }
-  // In pieces, so that no second copy of the input is ever held.
-  conversion.write(write_standard_output);
+  if (options.jobs.is_component)
+    write_component(flags.value("--component"), conversion, helm_release);
+  else
+    print_manifests(flags, conversion);
   return {};
 }
 

@@ -2,6 +2,7 @@ sources = files(
   'certgen.cpp',
   'command_table.cpp',
   'convert.cpp',
+  'convert_outputs.cpp',
   'create.cpp',
   'dispatch.cpp',
   'flags/certgen_flags.cpp',
@@ -34,4 +35,14 @@ sources = files(
   'survey_reports.cpp',
   'uninstall.cpp',
   'version.cpp',
+)
+
+fs = import('fs')
+configure_file(
+  input: 'argocd_plugin/files.hpp.in',
+  output: 'argocd_plugin_files.hpp',
+  configuration: {
+    'CONFIGURATION': fs.read('argocd_plugin/plugin.yaml'),
+    'SCRIPT': fs.read('argocd_plugin/generate.sh'),
+  },
 )

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "convert/component.hpp"
 #include "convert/exemptions.hpp"
 #include "convert/lasting_cas.hpp"
 #include "convert/leftovers.hpp"
 #include "convert/secret_users.hpp"
 #include "convert/target_assignment.hpp"
+#include "convert/upgrade_policy.hpp"
 
 namespace webhook_init::convert {
 namespace {
@@ -75,6 +77,11 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
   check_leftovers(input, inventory, notes_);
   check_for_other_targets(inventory, replacements, options.no_other_targets, notes_);
   exempt_jobs(inventory, replacements, options.jobs, edits_, notes_);
+  if (options.jobs.is_component && !replacements.empty()) {
+    const UpgradePolicy policy = follow_upgrades(inventory, replacements, options.jobs);
+    added_ = to_yaml(policy.objects);
+    patches_ = kustomize_patches(inventory, edits_, policy.labels);
+  }
   add_objects(replacements, inventory, options);
   // Before the webhooks, which refuse what they match until our Job has run.
   added_at_ = inventory.first_configuration.value_or(documents_.size());
@@ -99,13 +106,12 @@ void Conversion::add_objects(const std::vector<Replacement>& replacements, const
     fields.push_back(read_fields(each, {server_only, daily}, notes_));
   }
   // Helm hides what we print, so the webhook's Job repeats it.
-  const auto messenger =
-      std::ranges::max_element(replacements, {}, [](const Replacement& each) { return each.targets.size(); });
   for (const Group& group : by_namespace(replacements)) {
     std::vector<Arguments> certificates;
     for (const Replacement* each : group.members) {
       certificates.emplace_back(*each, fields[static_cast<std::size_t>(each - replacements.data())],
-                                each == &*messenger ? warnings_in(notes_) : Words(), options.jobs);
+                                each == &with_most_targets(replacements) ? warnings_in(notes_) : Words(),
+                                options.jobs);
     }
     added_ += to_yaml(objects_for(*group.main, certificates, inventory, options.jobs));
   }

@@ -27,6 +27,11 @@ class Conversion {
   const Notes& notes() const { return notes_; }
   void write(const Write& write) const;
 
+  /// Only our objects, as YAML.
+  const std::string& added() const { return added_; }
+  /// For a Component, what kustomize must do to the input. They are empty if it has no Certificate.
+  const json::array& patches() const { return patches_; }
+
  private:
   void add_objects(const std::vector<Replacement>& replacements, const Inventory& inventory,
                    const Options& options);
@@ -36,6 +41,7 @@ class Conversion {
   std::string added_;
   /// The document before which `added_` goes.
   std::size_t added_at_ = 0;
+  json::array patches_;
   Notes notes_;
 };
 

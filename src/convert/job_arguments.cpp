@@ -32,7 +32,7 @@ Words Arguments::inject() const {
 }
 
 Words Arguments::repair() const {
-  return Words{"run"} + shared_flags() + flag_from("--timeout", "/timeout") +
+  return Words{"run"} + shared_flags() + selector() + flag_from("--timeout", "/timeout") +
          strings_at(fixed("repairArgs"), "");
 }
 
@@ -93,7 +93,14 @@ Words Arguments::install_flags() const {
   return flags + flag_from("--timeout", "/timeout");
 }
 
+// Only for Jobs that ignore what is missing: Helm's post-renderers never label the CRDs in crds/.
+Words Arguments::selector() const {
+  return replacement_.selector.empty() ? Words() : Words{"--selector=" + replacement_.selector};
+}
+
 Words Arguments::awaited_webhooks() const {
+  // A later version may not have them.
+  if (options_.is_component) return {};
   Words flags;
   for (const auto& [id, target] : replacement_.targets) {
     if (target == nullptr) continue;
@@ -106,8 +113,9 @@ Words Arguments::awaited_webhooks() const {
 }
 
 Words Arguments::refresh_flags(std::string_view workload_flag) const {
-  // One that the operator no longer creates must not hold up every renewal.
-  const Words flags = replacement_.has_targets_elsewhere() ? Words{"--ignore-missing"} : Words();
+  // One that the project no longer creates must not hold up every renewal.
+  const bool may_be_gone = replacement_.has_targets_elsewhere() || options_.is_component;
+  const Words flags = selector() + (may_be_gone ? Words{"--ignore-missing"} : Words());
   if (workload_flag.empty() || replacement_.workloads.empty())
     return flags + flag_from("--timeout", "/timeout");
   return flags + Words{fmt::format("{}={}", workload_flag, join(replacement_.workloads, ","))} +

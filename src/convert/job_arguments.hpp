@@ -35,6 +35,7 @@ class Arguments {
   Words flag_from(std::string_view flag, std::string_view pointer) const;
   Words shared_flags() const;
   Words install_flags() const;
+  Words selector() const;
   Words awaited_webhooks() const;
   Words refresh_flags(std::string_view workload_flag) const;
 

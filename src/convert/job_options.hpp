@@ -21,6 +21,10 @@ struct JobOptions {
   bool restarts = true;
   /// The minor version of the cluster's Kubernetes.
   std::optional<int> kubernetes;
+  /// What it serves, as GROUP/VERSION/KIND.
+  Words api_versions;
+  /// The objects will stay as they are while the project is upgraded.
+  bool is_component = false;
 
   const json::value& value(std::string_view pointer) const { return values.at_pointer(pointer); }
   bool is_on(std::string_view pointer) const { return value(pointer) == true; }

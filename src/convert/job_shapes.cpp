@@ -51,6 +51,10 @@ json::object& annotations_of(json::value& object) {
   return object_in(object.at("metadata").as_object(), "annotations");
 }
 
+void add_annotations(json::value& object, std::string_view part) {
+  for (const auto& [key, value] : fixed(part).as_object()) annotations_of(object).emplace(key, value);
+}
+
 json::object Shapes::object(std::string_view version, std::string_view kind, const std::string& name,
                             const json::object& rest) const {
   json::object metadata{{"name", name}, {"namespace", ns_}, {"labels", to_json(object_labels(options_))}};
@@ -141,7 +145,10 @@ json::object Shapes::cron_job(const std::string& name, const json::object& timin
   for (const auto& member : timing) set_unless_empty(spec, member.key(), member.value());
   spec = overlaid(std::move(spec), fixed(kind));
   spec["jobTemplate"] = std::move(job);
-  return object("batch/v1", "CronJob", name, {{"spec", std::move(spec)}});
+  const bool is_scheduled = !spec.contains("suspend");
+  json::value result = object("batch/v1", "CronJob", name, {{"spec", std::move(spec)}});
+  if (is_scheduled) add_annotations(result, "scheduledAnnotations");
+  return result.get_object();
 }
 
 }  // namespace webhook_init::convert

@@ -41,5 +41,7 @@ class Shapes {
 };
 
 json::object& annotations_of(json::value& object);
+/// Those of a part of jobs.yaml, other than any that the user has set.
+void add_annotations(json::value& object, std::string_view part);
 
 }  // namespace webhook_init::convert

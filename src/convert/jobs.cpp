@@ -140,8 +140,7 @@ class NamespaceObjects {
     }
     json::value job =
         shapes_.job(fmt::format("{}-{}", replacement.name, task), job_spec(shapes_.container(args)), inputs);
-    for (const auto& [key, value] : fixed("deployAnnotations").as_object())
-      annotations_of(job).emplace(key, value);
+    add_annotations(job, "deployAnnotations");
     return job;
   }
 

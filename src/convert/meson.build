@@ -1,6 +1,7 @@
 sources = files(
   'alerts.cpp',
   'certificate_fields.cpp',
+  'component.cpp',
   'conversion.cpp',
   'document.cpp',
   'exemptions.cpp',
@@ -18,4 +19,11 @@ sources = files(
   'secret_users.cpp',
   'strings.cpp',
   'target_assignment.cpp',
+  'upgrade_policy.cpp',
+)
+
+configure_file(
+  input: 'upgrade_policy_file.hpp.in',
+  output: 'upgrade_policy_file.hpp',
+  configuration: {'POLICY': import('fs').read('upgrade_policy.yaml')},
 )

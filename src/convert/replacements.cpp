@@ -120,6 +120,11 @@ bool Replacement::has_post_sync_target() const {
   });
 }
 
+const Replacement& with_most_targets(const std::vector<Replacement>& replacements) {
+  return *std::ranges::max_element(replacements, {},
+                                   [](const Replacement& each) { return each.targets.size(); });
+}
+
 std::vector<Group> by_namespace(const std::vector<Replacement>& replacements) {
   std::vector<Group> groups;
   for (const Replacement& each : replacements) {

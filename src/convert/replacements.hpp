@@ -29,6 +29,8 @@ struct Replacement {
   pki::Names names;
   /// With null for one that is not in the input.
   std::map<rotation::TargetId, const Object*> targets;
+  /// It finds the targets that a later version of the project adds. Only a Component has one.
+  std::string selector;
   /// The objects that refer to the Secret, for messages.
   std::vector<std::string> users;
   /// The kinds of those that certainly read it.
@@ -54,6 +56,9 @@ struct Replacement {
   /// Argo CD creates a target only after all that is no hook is healthy.
   bool has_post_sync_target() const;
 };
+
+/// The first with that many. There must be one.
+const Replacement& with_most_targets(const std::vector<Replacement>& replacements);
 
 /// The Replacements of one namespace, which share a ServiceAccount and the repair CronJob.
 struct Group {

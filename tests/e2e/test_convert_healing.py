@@ -18,6 +18,7 @@ from harness.api import VALIDATING
 from harness.reapply import manifest_of, replace
 
 GUARD, KEEP = {"guard-refresh": "v1"}, {"keep": "v1"}
+BETA = "admissionregistration.k8s.io/v1beta1"
 ARGO_HOOK = "argocd.argoproj.io/hook"
 
 
@@ -37,6 +38,12 @@ def with_values(tmp_path):
         (["--kube-version=1.29"], {}, {}),
         (["--kube-version=v1.35.2-gke.1"], {}, GUARD),
         (["--kube-version=1.36+"], {}, GUARD | KEEP),
+        (["--kube-version=1.34", f"--api-versions=v1,{BETA}"], {}, GUARD),
+        (
+            ["--kube-version=1.34", f"--api-versions=v1,{BETA}/MutatingAdmissionPolicy"],
+            {},
+            GUARD | {"keep": "v1beta1"},
+        ),
         (["--policies"], {}, GUARD | KEEP),
         (["--policies", "--kube-version=1.34"], {}, GUARD),
         (["--kube-version=1.34"], {"apiVersion": "v1beta1"}, GUARD | {"keep": "v1beta1"}),

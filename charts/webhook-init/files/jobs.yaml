@@ -5,6 +5,10 @@ cronJob:
   concurrencyPolicy: Forbid
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 1
+# Argo CD takes a CronJob whose last run failed for Degraded, which fails any sync that has a hook or a later wave.
+# So each sync creates it anew, without that status.
+scheduledAnnotations:
+  argocd.argoproj.io/sync-options: Force=true,Replace=true
 # A Job that can never start would otherwise hold back all later ones.
 scheduledJob:
   activeDeadlineSeconds: 21600
@@ -30,6 +34,8 @@ deployArgs: [--linger=5s]
 deployAnnotations:
   # Argo CD then runs it again at each full sync.
   argocd.argoproj.io/sync-options: Force=true,Replace=true
+  # A Job cannot be changed, and kustomize may give it another image under the same name.
+  kustomize.toolkit.fluxcd.io/force: enabled
   # A Job that its time to live has removed is no drift.
   helm.toolkit.fluxcd.io/driftDetection: disabled
 # Helm leaves a hook that has failed, and the Job of an upgrade that has, as the next one has another name.

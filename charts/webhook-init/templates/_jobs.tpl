@@ -175,10 +175,11 @@ kind: Pod
 {{/* Takes what webhook-init.private.jobSpec takes, name and spec. */}}
 {{- define "webhook-init.private.cronJob" -}}
 {{- $annotations := .settings.jobs.annotations -}}
+{{- $own := merge (dict) ($annotations | default dict) (empty .spec.suspend | ternary .settings.fixed.scheduledAnnotations dict) -}}
 ---
 apiVersion: batch/v1
 kind: CronJob
-{{ include "webhook-init.private.metadata" (dict "settings" .settings "name" .name "annotations" $annotations) }}
+{{ include "webhook-init.private.metadata" (dict "settings" .settings "name" .name "annotations" $own) }}
 spec:
   {{- empty .spec.timeZone | ternary (omit .spec "timeZone") .spec | toYaml | nindent 2 }}
   jobTemplate:
