@@ -1,4 +1,4 @@
-"""`convert --component`: patches that equal a conversion, follow later versions, and fail where they cannot."""
+"""`convert --component`: patches that equal a conversion, and follow later versions or fail the deploy."""
 
 import copy
 
