@@ -37,17 +37,7 @@ main = files('main.cpp')
 link_args = ['-Wl,--gc-sections', '-Wl,-z,relro,-z,now,-z,noexecstack']
 if get_option('prefer_static')
   link_args += ['-static-pie'] + cpp.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
-  link_args += '-Wl,--script=' + meson.current_source_dir() / 'static_layout.ld'
-  main += files('static_json.cpp', 'static_openssl.cpp')
-  wrapped = ['ossl_default_provider_init', 'EC_GFp_sm2p256_method', 'ossl_vaes_vpclmulqdq_capable']
-  # Earlier releases have no zstd, and crash on a null compression method.
-  if openssl.version().version_compare('>=3.2')
-    wrapped += ['COMP_zlib', 'COMP_zlib_oneshot', 'BIO_f_zlib', 'ossl_comp_zlib_cleanup']
-    wrapped += ['COMP_zstd_oneshot', 'BIO_f_zstd', 'ossl_comp_zstd_cleanup']
-  endif
-  foreach function : wrapped
-    link_args += '-Wl,--wrap=' + function
-  endforeach
+  main += files('static_json.cpp')
 endif
 
 executable(
@@ -57,6 +47,5 @@ executable(
   link_with: built,
   dependencies: libraries,
   link_args: link_args,
-  link_depends: 'static_layout.ld',
   install: true,
 )

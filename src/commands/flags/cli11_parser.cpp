@@ -1,7 +1,6 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <algorithm>
 
 #include "commands/flags/parsers.hpp"
 
@@ -29,23 +28,14 @@ CLI::Option* declare(CLI::App& parser, const Flag& flag, Flags& flags) {
   return option->option_text(std::string(flag.shape))->take_all()->allow_extra_args(option->get_positional());
 }
 
-/// CLI11 compares each option that it is given with all before it, which takes as long as a request.
-bool may_be_used(const Flag& flag, const Words& words) {
-  return !flag.name.starts_with('-') || flag.name == "--namespace" ||
-         std::ranges::any_of(words, [&](const std::string& word) {
-           return word.starts_with(flag.name) || word.starts_with("--help") || word.starts_with("-h");
-         });
-}
-
 }  // namespace
 
 Parsed parse_with_cli11(const Usage& usage, const FlagGroups& groups, const Words& words) {
   Parsed parsed{Flags(groups)};
   CLI::App parser(std::string(usage.summary), fmt::format("webhook-init {}", usage.name));
   for (const FlagGroup& group : groups) {
-    for (const Flag& flag : group.flags) {
-      if (may_be_used(flag, words)) declare(parser, flag, parsed.flags)->group(std::string(group.heading));
-    }
+    for (const Flag& flag : group.flags)
+      declare(parser, flag, parsed.flags)->group(std::string(group.heading));
   }
   parser.footer(fmt::format("Example:\n  {}", usage.example));
   constexpr std::size_t help_column = 38;
