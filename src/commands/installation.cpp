@@ -37,7 +37,7 @@ pki::Bundle read_ca_file(const std::string& path) {
               path);
 }
 
-void reject_strangers_files(const AtomicDirectory& directory, const rotation::Spec& spec) {
+void reject_foreign_files(const AtomicDirectory& directory, const rotation::Spec& spec) {
   const rotation::KeyNames& names = spec.directory.file_names;
   if (!directory.is_plain_file(names.key)) return;
   const std::string evidence =
@@ -57,7 +57,7 @@ Installation::Installation(const rotation::Spec& spec, ApiConnection& connection
   if (const auto& [path, names, key_mode] = spec.directory; !path.empty())
     directory_.emplace(path, std::vector{names.certificate, names.key, names.ca_bundle},
                        connection.deadline(), spec.dry_run || is_status);
-  if (directory_ && !is_status) reject_strangers_files(*directory_, spec);
+  if (directory_ && !is_status) reject_foreign_files(*directory_, spec);
   if (spec.needs_cluster()) {
     targets_.emplace(client(), spec, is_status ? read_namespace_labels() : adapters::NamespaceLabels());
   }
@@ -90,7 +90,7 @@ std::unique_ptr<rotation::Store> Installation::open_own_store() {
 std::unique_ptr<rotation::Store> Installation::open_outside_store(const std::string& ca_file) {
   if (!spec_.secret) throw Error(reason::internal_error, "this issuer needs a Secret");
   return std::make_unique<adapters::OutsideStore>(client(), *spec_.secret, read_ca_file(ca_file),
-                                                  spec_.storage() == rotation::Storage::managed);
+                                                  spec_.storage() == rotation::Storage::cert_manager);
 }
 
 void Installation::open(const rotation::SelfSignedIssuer& /*issuer*/) {

@@ -78,7 +78,7 @@ class Pool::Batch {
       if (countdown_.over()) return fail_the_rest(out_of_time(awaited()));
       send_on_idle_connections();
       open_connections();
-      if (connections_.empty() && obstacle_) return fail_the_rest(*obstacle_);
+      if (connections_.empty() && connect_failure_) return fail_the_rest(*connect_failure_);
       pool_.loop_.advance(countdown_.next_wait([this] { return awaited(); }));
       collect_events();
     }
@@ -99,10 +99,10 @@ class Pool::Batch {
   }
 
   void open_connections() {
-    while (!obstacle_ && !unsent_.empty() && connections_.size() < most_connections &&
+    while (!connect_failure_ && !unsent_.empty() && connections_.size() < most_connections &&
            unreported_ > requests_per_connection * connections_.size()) {
-      obstacle_ = pool_.find_addresses(countdown_);
-      if (!obstacle_) connections_.emplace_back(pool_);
+      connect_failure_ = pool_.find_addresses(countdown_);
+      if (!connect_failure_) connections_.emplace_back(pool_);
     }
   }
 
@@ -133,7 +133,7 @@ class Pool::Batch {
 
   void handle_loss(const PooledConnection& pooled, const Lost& lost) {
     if (pooled.opening) pool_.addresses_.clear();
-    if (pooled.opening || lost.how == Lost::How::by_silence) obstacle_ = Failure{lost.cause};
+    if (pooled.opening || lost.how == Lost::How::by_silence) connect_failure_ = Failure{lost.cause};
     if (!pooled.request) return;
     const bool closed_while_idle = pooled.rested && lost.how == Lost::How::before_reply;
     if (closed_while_idle && requests_[*pooled.request].method == "GET") {
@@ -170,7 +170,7 @@ class Pool::Batch {
   std::deque<std::size_t> unsent_;
   std::size_t unreported_;
   /// Why we open no more connections: each would meet the same fate, and backing off is the caller's job.
-  std::optional<Failure> obstacle_;
+  std::optional<Failure> connect_failure_;
 };
 
 Pool::Pool(const Endpoint& endpoint, Timeouts timeouts) : destination_(destination_of(endpoint, timeouts)) {}

@@ -43,10 +43,10 @@ std::optional<WriteError> apply(Client& client, const Difference& difference) {
   return std::nullopt;
 }
 
-void remove(Client& client, const ObjectRef& object, const Objection& objection) {
+void remove(Client& client, const ObjectRef& object, const WhyKeep& why_keep) {
   client.retry_on_conflict([&]() -> std::optional<WriteError> {
     const auto live = client.find(object);
-    const std::string why = live ? objection(*live) : "";
+    const std::string why = live ? why_keep(*live) : "";
     if (!live) log::info("{}: already gone", describe(object));
     if (!why.empty()) log::warning(reason::object_kept, "{}: left in place, as {}", describe(object), why);
     if (!live || !why.empty()) return std::nullopt;

@@ -29,9 +29,9 @@ Difference compare(Client& client, const ObjectRef& object, const json::value& w
 std::optional<WriteError> apply(Client& client, const Difference& difference);
 
 /// Why an object must stay, or nothing.
-using Objection = std::function<std::string(const json::value& live)>;
+using WhyKeep = std::function<std::string(const json::value& live)>;
 
 /// One that is already gone is fine.
-void remove(Client& client, const ObjectRef& object, const Objection& objection);
+void remove(Client& client, const ObjectRef& object, const WhyKeep& why_keep);
 
 }  // namespace webhook_init::kube

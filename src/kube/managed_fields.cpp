@@ -41,7 +41,7 @@ std::string declaring_manager(const json::value& object, const FieldPath& field)
   return {};
 }
 
-std::string displaced_manager(const json::value& object, const FieldPath& field, std::string_view prefix) {
+std::string previous_manager(const json::value& object, const FieldPath& field, std::string_view prefix) {
   for (const json::value& claim : claims(object)) {
     std::string manager = string_at(claim, "/manager");
     if (!manager.starts_with(prefix) || !owns(claim, field)) continue;
@@ -51,9 +51,9 @@ std::string displaced_manager(const json::value& object, const FieldPath& field,
   return {};
 }
 
-std::string successor_manager(std::string_view prefix, const std::string& displaced) {
+std::string successor_manager(std::string_view prefix, const std::string& previous) {
   constexpr std::size_t longest = 64;
-  return displaced.empty() ? std::string(field_manager) : std::string(prefix) + displaced.substr(0, longest);
+  return previous.empty() ? std::string(field_manager) : std::string(prefix) + previous.substr(0, longest);
 }
 
 std::string conflict_warning(std::string_view field, const std::string& manager) {

@@ -23,10 +23,10 @@ inline constexpr std::string_view over_prefix = "webhook-init-over-";
 std::string declaring_manager(const json::value& object, const FieldPath& field);
 
 /// The deploy tool from which we took this field, under `prefix`, and which has not written since.
-std::string displaced_manager(const json::value& object, const FieldPath& field, std::string_view prefix);
+std::string previous_manager(const json::value& object, const FieldPath& field, std::string_view prefix);
 
-/// Our own, if `displaced` is empty.
-std::string successor_manager(std::string_view prefix, const std::string& displaced);
+/// Our own, if `previous` is empty.
+std::string successor_manager(std::string_view prefix, const std::string& previous);
 
 std::string conflict_warning(std::string_view field, const std::string& manager);
 

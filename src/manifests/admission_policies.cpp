@@ -262,7 +262,7 @@ std::vector<std::string> unguarded(const rotation::Spec& spec) {
   if (spec.expose.service) gaps.emplace_back("the ports of the Service");
   if (spec.expose.network_policy)
     gaps.emplace_back("the traffic that the NetworkPolicy admits to the webhook's pods");
-  if (spec.storage() == rotation::Storage::managed)
+  if (spec.storage() == rotation::Storage::cert_manager)
     gaps.emplace_back("the subject, usages, lifetime, key and secretTemplate of the Certificates");
   return gaps;
 }

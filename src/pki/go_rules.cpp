@@ -29,7 +29,7 @@ bool is_usable(const EVP_PKEY* key) {
   return EVP_PKEY_get_bits(key) >= fewest_rsa_bits && BN_num_bits(exponent) <= most_exponent_bits;
 }
 
-std::string key_objection(const Certificate& certificate) {
+std::string why_go_rejects_key(const Certificate& certificate) {
   return fmt::format(
       "the API server cannot use the {} key of {}; reissue it with ECDSA P-256 or P-384, or with plain RSA "
       "of 2048 to 8192 bits and the exponent 65537",
@@ -70,7 +70,7 @@ bool is_understood(const X509& x509, int kind) {
 }
 
 /// What holds for every certificate on a path. Nobody checks the signature of a root CA.
-std::string objection_to_link(const Certificate& link, bool is_root_ca, Purpose purpose) {
+std::string why_go_rejects_link(const Certificate& link, bool is_root_ca, Purpose purpose) {
   if (std::string why = link.why_unreadable(); !why.empty()) return why;
   for (int index = 0; index < X509_get_ext_count(link.get()); ++index) {
     X509_EXTENSION* extension = X509_get_ext(link.get(), index);
@@ -96,7 +96,7 @@ std::string objection_to_link(const Certificate& link, bool is_root_ca, Purpose 
   return {};
 }
 
-std::string objection_to_names(const Certificate& certificate, std::span<const Certificate> above) {
+std::string why_go_rejects_names(const Certificate& certificate, std::span<const Certificate> above) {
   for (const Certificate& ca : above) {
     if (const auto name = forbidden_name(ca, certificate)) {
       return fmt::format(
@@ -119,7 +119,7 @@ bool allows_server_auth(const Certificate& certificate) {
   return sk_ASN1_OBJECT_num(usages.get()) <= 0;
 }
 
-std::string objection_to_cas(const Bundle& cas, Purpose purpose) {
+std::string why_go_rejects_cas(const Bundle& cas, Purpose purpose) {
   for (std::size_t below = 0; below < cas.size(); ++below) {
     const Certificate& ca = cas[below];
     const bool is_root_ca = below + 1 == cas.size();
@@ -129,39 +129,40 @@ std::string objection_to_cas(const Bundle& cas, Purpose purpose) {
       return fmt::format("{} is not a CA: it needs basicConstraints CA:TRUE and the keyCertSign usage",
                          ca.subject());
     }
-    if (std::string why = objection_to_link(ca, is_root_ca, purpose); !why.empty()) return why;
-    if (!is_usable(X509_get0_pubkey(ca.get()))) return key_objection(ca);
+    if (std::string why = why_go_rejects_link(ca, is_root_ca, purpose); !why.empty()) return why;
+    if (!is_usable(X509_get0_pubkey(ca.get()))) return why_go_rejects_key(ca);
     // Unlike OpenSSL, Go also counts an intermediate that has its issuer's subject.
     const long limit = X509_get_pathlen(ca.get());
     if (limit >= 0 && std::cmp_greater(below, limit)) {
       return fmt::format("the path length of {} allows {} CAs below it, not {}; sign with a CA higher up",
                          ca.subject(), limit, below);
     }
-    if (std::string why = objection_to_names(ca, std::span(cas).subspan(below + 1)); !why.empty()) return why;
+    if (std::string why = why_go_rejects_names(ca, std::span(cas).subspan(below + 1)); !why.empty())
+      return why;
   }
   return {};
 }
 
-std::string objection_to_path(const Bundle& path, Purpose purpose) {
+std::string why_go_rejects_path(const Bundle& path, Purpose purpose) {
   const Bundle cas(path.begin() + 1, path.end());
-  std::string why = objection_to_cas(cas, purpose);
-  if (why.empty()) why = objection_to_link(path.front(), cas.empty(), purpose);
-  return why.empty() ? objection_to_names(path.front(), cas) : why;
+  std::string why = why_go_rejects_cas(cas, purpose);
+  if (why.empty()) why = why_go_rejects_link(path.front(), cas.empty(), purpose);
+  return why.empty() ? why_go_rejects_names(path.front(), cas) : why;
 }
 
-std::string objection_to_handshake(const Bundle& presented) {
+std::string why_go_rejects_handshake(const Bundle& presented) {
   for (const Certificate& certificate : presented) {
     if (std::string why = certificate.why_unreadable(); !why.empty()) return why;
     const EVP_PKEY* key = X509_get0_pubkey(certificate.get());
     if (key != nullptr && EVP_PKEY_get_base_id(key) == EVP_PKEY_RSA &&
         EVP_PKEY_get_bits(key) > most_rsa_bits_in_tls) {
-      return key_objection(certificate);
+      return why_go_rejects_key(certificate);
     }
   }
   const EVP_PKEY* key = X509_get0_pubkey(presented.front().get());
   const bool usable = is_usable(key) && (EVP_PKEY_get_base_id(key) != EVP_PKEY_EC ||
                                          EVP_PKEY_get_bits(key) >= fewest_curve_bits_in_tls);
-  return usable ? "" : key_objection(presented.front());
+  return usable ? "" : why_go_rejects_key(presented.front());
 }
 
 }  // namespace webhook_init::pki

@@ -158,7 +158,7 @@ Authority Authority::from(const KeyPair& signer, const Bundle& roots, Time now, 
     if (issuer == rest.end()) break;
     path.push_back(*issuer);
   }
-  if (const std::string why = objection_to_cas(path, purpose); !why.empty())
+  if (const std::string why = why_go_rejects_cas(path, purpose); !why.empty())
     throw Error(reason::issuer_invalid, "{}", why);
   for (const Certificate& link : path) {
     if (const std::string why = link.why_outdated(now); !why.empty())

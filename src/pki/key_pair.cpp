@@ -45,7 +45,7 @@ std::string Chain::why_untrusted(const Bundle& bundle, Time now) const {
     }
   }
   for (const Certificate& root_ca : bundle) {
-    if (const Verdict& verdict = verdict_under(root_ca); !verdict.objection.empty()) return verdict.objection;
+    if (const Verdict& verdict = verdict_under(root_ca); !verdict.error.empty()) return verdict.error;
   }
   return fmt::format(
       "no chain of signatures leads from {} to a trusted CA (a wrong CA, or a missing intermediate); supply "

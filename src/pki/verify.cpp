@@ -34,7 +34,7 @@ int is_next_on_path(X509_STORE_CTX* context, X509* subject, X509* issuer) {
   return std::ranges::adjacent_find(path, adjacent) != path.end() ? 1 : 0;
 }
 
-/// Waives what Go does not check, and what `objection_to_path` has judged by Go's rules.
+/// Waives what Go does not check, and what `why_go_rejects_path` has judged by Go's rules.
 int waive(int passed, X509_STORE_CTX* context) {
   switch (X509_STORE_CTX_get_error(context)) {
     case X509_V_ERR_INVALID_CA:
@@ -114,16 +114,15 @@ class Search {
 
   void judge(const Bundle& path) {
     const int error = verify_with_openssl(path);
-    std::string objection = objection_to_path(path, purpose_);
+    std::string why = why_go_rejects_path(path, purpose_);
     // Another CA of the same name signed it, so this is no path, and its faults would mislead.
     if (error == X509_V_ERR_CERT_SIGNATURE_FAILURE) return;
-    if (objection.empty() && error != X509_V_OK) {
-      objection =
-          fmt::format("the chain from {} to {} does not verify ({}); reissue it", path.front().subject(),
-                      root_ca_.subject(), X509_verify_cert_error_string(error));
+    if (why.empty() && error != X509_V_OK) {
+      why = fmt::format("the chain from {} to {} does not verify ({}); reissue it", path.front().subject(),
+                        root_ca_.subject(), X509_verify_cert_error_string(error));
     }
-    if (!objection.empty()) {
-      verdict_.objection = std::move(objection);
+    if (!why.empty()) {
+      verdict_.error = std::move(why);
       return;
     }
     Validity validity = root_ca_.validity();
@@ -144,9 +143,9 @@ class Search {
 }  // namespace
 
 Verdict verify(const Bundle& presented, const Certificate& root_ca, Purpose purpose) {
-  std::string objection = objection_to_handshake(presented);
+  std::string why = why_go_rejects_handshake(presented);
   ERR_clear_error();
-  if (!objection.empty()) return {.objection = std::move(objection)};
+  if (!why.empty()) return {.error = std::move(why)};
   return Search(presented, root_ca, purpose).run();
 }
 

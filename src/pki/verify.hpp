@@ -14,7 +14,7 @@ struct Verdict {
   /// For each path that verifies, when all of its certificates are valid.
   std::vector<Validity> periods;
   /// Why a path does not. Both are empty if none leads to the root CA.
-  std::string objection;
+  std::string error;
 };
 
 Verdict verify(const Bundle& presented, const Certificate& root_ca, Purpose purpose = Purpose::server);

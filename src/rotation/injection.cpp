@@ -91,7 +91,7 @@ bool is_repair(const Change& change, const State& state) {
 void apply(const Change& change, std::string resource_version, Target& target) {
   target.resource_version = std::move(resource_version);
   target.pending.clear();
-  target.displaced.clear();
+  target.overwritten.clear();
   for (const auto& [index, bundle] : change.client_configs) {
     target.client_configs[index].bundle = bundle;
     target.client_configs[index].defect.clear();

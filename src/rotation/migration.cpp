@@ -47,7 +47,7 @@ void guess_names_under_wildcard(const pki::Chain& chain, const State& state, Rec
 
 }  // namespace
 
-bool is_inherited(const pki::ParsedKeyPair& pair, const State& state, const Spec& spec) {
+bool is_issued_elsewhere(const pki::ParsedKeyPair& pair, const State& state, const Spec& spec) {
   if (!pair.chain || has_first_name(pair.chain->leaf().names(), spec)) return false;
   if (const std::string& home = state.stored.provenance.issued_for; !home.empty())
     return home != spec.secret_id();
@@ -69,7 +69,7 @@ Record record_of(const State& state, const Spec& spec) {
     const RecordedCertificate certificate{short_fingerprint(leaf), leaf.validity().end};
     if (std::ranges::count(record.certificates, certificate) > 0) continue;
     record.certificates.push_back(certificate);
-    if (!is_inherited(*pair, state, spec)) {
+    if (!is_issued_elsewhere(*pair, state, spec)) {
       pki::add_names(record.names, leaf.names());
       guess_names_under_wildcard(*pair->chain, state, record);
     }

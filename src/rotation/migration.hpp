@@ -10,9 +10,9 @@ namespace webhook_init::rotation {
 /// nothing.
 Record record_of(const State& state, const Spec& spec);
 
-/// Whether the certificate in `pair` was issued for another installation: the Secret is a copy, or was a
-/// stranger's. Its names then give no claim on any target.
-bool is_inherited(const pki::ParsedKeyPair& pair, const State& state, const Spec& spec);
+/// Whether the certificate in `pair` was issued for another installation: the Secret is a copy, or was
+/// someone else's. Its names then give no claim on any target.
+bool is_issued_elsewhere(const pki::ParsedKeyPair& pair, const State& state, const Spec& spec);
 
 /// Those of `bundle` that an earlier release was in the middle of revoking.
 pki::Bundle left_by_earlier_revocation(pki::Bundle bundle, const SecretState& stored);

@@ -40,11 +40,11 @@ bool may_be_our_earlier_url(const json::value& live, const json::value& client_c
   return is_managed(live) && find_at(client_config, "/url") != nullptr;
 }
 
-const ClientConfig* displaced_stranger(const Target& target, const pki::Names& earlier_names) {
-  const auto found = std::ranges::find_if(target.displaced, [&](const ClientConfig& config) {
+const ClientConfig* first_foreign_overwritten(const Target& target, const pki::Names& earlier_names) {
+  const auto found = std::ranges::find_if(target.overwritten, [&](const ClientConfig& config) {
     return !pki::has_name(earlier_names, config.host);
   });
-  return found == target.displaced.end() ? nullptr : &*found;
+  return found == target.overwritten.end() ? nullptr : &*found;
 }
 
 std::vector<json::value> foreign_client_configs(const json::value& live, const json::value& wanted,

@@ -19,8 +19,9 @@ bool all_are_requested(const Target& target, const Spec& spec);
 
 /// A URL that we wrote may be this developer's earlier one, which only the stored certificate can show.
 bool may_be_our_earlier_url(const json::value& live, const json::value& client_config);
-/// The first of `Target::displaced` whose host is not among the names that the store had when the run began.
-const ClientConfig* displaced_stranger(const Target& target, const pki::Names& earlier_names);
+/// The first of `Target::overwritten` whose host is not among the names that the store had when the run
+/// began.
+const ClientConfig* first_foreign_overwritten(const Target& target, const pki::Names& earlier_names);
 
 /// The clientConfig of each webhook in `live` that belongs to someone else: it points neither at our names
 /// nor where one in `wanted` does. A configuration that we created is all ours while it calls us.

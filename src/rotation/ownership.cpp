@@ -98,7 +98,7 @@ void reject_off_limits(const State& state, const Spec& spec) {
                    found.ownership == Ownership::newer_format ? "Use the release that wrote it" : other_ways);
 }
 
-void reject_strangers_secret(const State& state, const Spec& spec) {
+void reject_foreign_secret(const State& state, const Spec& spec) {
   const Provenance& provenance = state.stored.provenance;
   if (!provenance.holds_key || (spec.secret && provenance.certificate == spec.secret->id.name)) return;
   const std::string evidence = without_adoption(state, spec).evidence;

@@ -14,7 +14,7 @@ enum class Ownership {
   /// It has a controlling owner, or is a replica. We use its certificate while that works, and never write
   /// it.
   controlled,
-  /// A stranger's. Injecting its CA would make it look like ours to the next run, so we do not use it at
+  /// Someone else's. Injecting its CA would make it look like ours to the next run, so we do not use it at
   /// all.
   foreign,
   /// Another issuer writes it.
@@ -45,7 +45,7 @@ std::optional<Error> why_unwritable(const State& state, const Spec& spec);
 void reject_off_limits(const State& state, const Spec& spec);
 
 /// Throws an Error if cert-manager, asked to fill the Secret, would replace someone else's key.
-void reject_strangers_secret(const State& state, const Spec& spec);
+void reject_foreign_secret(const State& state, const Spec& spec);
 
 /// Whose key it is that two plain files in the directory hold, or an empty string if we may replace them.
 std::string why_not_overwrite_files(std::string_view certificate, std::string_view key, const Spec& spec);

@@ -116,7 +116,7 @@ std::vector<Error> unreadable_targets(const State& state, const Spec& spec) {
 void reject_bad_targets(const State& state, const Spec& spec, const pki::Names& earlier_names) {
   for (const Target& target : state.targets) {
     if (target.error) throw *target.error;
-    if (const ClientConfig* config = displaced_stranger(target, earlier_names)) {
+    if (const ClientConfig* config = first_foreign_overwritten(target, earlier_names)) {
       throw Error(reason::not_owned, "{}: it belongs to {}, so it is left alone", describe(target.id),
                   config->address)
           .with_remedy(

@@ -275,7 +275,7 @@ class Run {
     wait_.pause(awaited, at_least);
     const bool is_recent = deadline_.clock().elapsed() - read_all_at_ < longest_staleness(state_);
     const bool needs_all =
-        spec_.revoke || state_.stored.record.revoking || spec_.storage() == Storage::managed;
+        spec_.revoke || state_.stored.record.revoking || spec_.storage() == Storage::cert_manager;
     if (targets.empty() || !is_recent || needs_all || !try_to_read_only(targets)) read_all();
   }
 

@@ -174,7 +174,8 @@ Save updated_secret(const State& state, const Spec& spec) {
                                        spec.adopt ? "--adopt" : "--replace-certificate", evidence));
   }
   // A copy may have been taken while its first certificate was only staged.
-  const bool is_copy = is_inherited(stored.current, state, spec) || is_inherited(stored.next, state, spec);
+  const bool is_copy =
+      is_issued_elsewhere(stored.current, state, spec) || is_issued_elsewhere(stored.next, state, spec);
   stored.provenance = {.format = std::string(current_format),
                        .issued_for = is_copy ? std::string(issued_elsewhere) : spec.secret_id()};
   if (std::exchange(stored.lacks_metadata, false))
@@ -183,7 +184,8 @@ Save updated_secret(const State& state, const Spec& spec) {
   stored.ca_bundle = pki::unexpired(state.stored.ca_bundle, state.now);
   if (const std::size_t expired = state.stored.ca_bundle.size() - stored.ca_bundle.size())
     save.summary.push_back("dropped " + counted(expired, "expired CA"));
-  if (!stored.lagging.empty()) save.summary.push_back("filled in " + join(std::exchange(stored.lagging, {})));
+  if (!stored.outdated_keys.empty())
+    save.summary.push_back("filled in " + join(std::exchange(stored.outdated_keys, {})));
   return save;
 }
 

@@ -7,7 +7,7 @@ namespace webhook_init::rotation {
 Storage Spec::storage() const {
   if (!secret) return Storage::directory;
   if (std::holds_alternative<ExternalIssuer>(issuer)) return Storage::external;
-  return std::holds_alternative<CertManagerIssuer>(issuer) ? Storage::managed : Storage::secret;
+  return std::holds_alternative<CertManagerIssuer>(issuer) ? Storage::cert_manager : Storage::secret;
 }
 
 bool Spec::needs_cluster() const {

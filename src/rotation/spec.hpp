@@ -168,7 +168,7 @@ enum class Storage {
   /// A Secret that someone else fills. An invalid certificate in it is an error.
   external,
   /// A Secret that cert-manager fills. An invalid certificate in it is waited out.
-  managed,
+  cert_manager,
 };
 
 struct Spec {

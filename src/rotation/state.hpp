@@ -61,7 +61,7 @@ struct SecretState {
   /// Lacks a label or an annotation that the user asked for.
   bool lacks_metadata = false;
   /// Keys of the Secret that do not yet hold what their namesakes in other layouts do.
-  std::vector<std::string> lagging;
+  std::vector<std::string> outdated_keys;
   std::vector<Finding> warnings;
 };
 

@@ -153,7 +153,7 @@ class Rules {
     reject_bad_targets(state_, spec_, progress_.first_names);
     const auto unwritable = why_unwritable(state_, spec_);
     if (is_foreign()) throw unwritable->about(spec_.store_name());
-    if (state_.issuer.needs_request) reject_strangers_secret(state_, spec_);
+    if (state_.issuer.needs_request) reject_foreign_secret(state_, spec_);
     reject_endless_renewal(state_, spec_);
     if (const auto error = why_bad_profile(state_, spec_)) throw *error;
     if (current_works_ && !reason_) reject_out_of_reach(stored_.current);
@@ -253,7 +253,7 @@ class Rules {
     return save;
   }
 
-  // An earlier release kept no list. Only these flags come with the right to write it.
+  // An earlier release kept no list. Only these flags come with the permission to write it.
   std::optional<Step> list_earlier_revocation() const {
     if (!stored_.record.revoking || !state_.revocations.readable || (!spec_.revoke && !spec_.restarts()))
       return {};

@@ -11,7 +11,7 @@
 #include "base/json.hpp"
 #include "pki/bundle.hpp"
 
-/// A target is an object that holds caBundles.
+/// A target is an object that holds caBundles. Each of them is in a clientConfig.
 namespace webhook_init::rotation {
 
 enum class Kind { validating, mutating, crd, apiservice };
@@ -102,7 +102,7 @@ struct Target {
   /// What a write will do besides setting bundles; `client_configs` shows the object as it will be then.
   std::string pending;
   /// Webhooks with a URL that this write would remove or point elsewhere.
-  std::vector<ClientConfig> displaced;
+  std::vector<ClientConfig> overwritten;
   /// Why the run must fail, once the other targets are repaired.
   std::optional<Error> error;
 };

@@ -34,12 +34,12 @@ std::atomic<bool> is_draining;
 
 using Context = std::shared_ptr<SSL_CTX>;
 
-/// Null unless the folder holds a certificate and its key.
-Context load_certificate(const std::string& folder) {
+/// Null unless the directory holds a certificate and its key.
+Context load_certificate(const std::string& directory) {
   Context context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   const bool usable =
-      SSL_CTX_use_certificate_chain_file(context.get(), (folder + "/tls.crt").c_str()) == 1 &&
-      SSL_CTX_use_PrivateKey_file(context.get(), (folder + "/tls.key").c_str(), SSL_FILETYPE_PEM) == 1 &&
+      SSL_CTX_use_certificate_chain_file(context.get(), (directory + "/tls.crt").c_str()) == 1 &&
+      SSL_CTX_use_PrivateKey_file(context.get(), (directory + "/tls.key").c_str(), SSL_FILETYPE_PEM) == 1 &&
       SSL_CTX_check_private_key(context.get()) == 1;
   return usable ? context : nullptr;
 }
@@ -140,14 +140,14 @@ void call_until_drained(const Context& context, const std::string& peer) {
   }
 }
 
-[[noreturn]] void run(const std::string& folder, bool reload, const std::string& peer) {
+[[noreturn]] void run(const std::string& directory, bool reload, const std::string& peer) {
   std::signal(SIGPIPE, SIG_IGN);
   drain_on_sigterm();
-  Context context = load_certificate(folder);
-  if (!context) throw std::runtime_error("no usable tls.crt and tls.key in " + folder);
+  Context context = load_certificate(directory);
+  if (!context) throw std::runtime_error("no usable tls.crt and tls.key in " + directory);
   if (!peer.empty()) {
-    if (SSL_CTX_load_verify_file(context.get(), (folder + "/ca.crt").c_str()) != 1)
-      throw std::runtime_error("no usable ca.crt in " + folder);
+    if (SSL_CTX_load_verify_file(context.get(), (directory + "/ca.crt").c_str()) != 1)
+      throw std::runtime_error("no usable ca.crt in " + directory);
     SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
     std::thread(call_until_drained, context, peer).detach();
   }
@@ -156,7 +156,7 @@ void call_until_drained(const Context& context, const std::string& peer) {
     const int connection = accept(listener, nullptr, nullptr);
     if (connection < 0) continue;
     // Keeps the last good pair: a Secret that is being made again is empty for a moment.
-    if (const Context fresh = reload ? load_certificate(folder) : nullptr) context = fresh;
+    if (const Context fresh = reload ? load_certificate(directory) : nullptr) context = fresh;
     std::thread(serve, context, connection).detach();
   }
 }

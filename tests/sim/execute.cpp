@@ -109,7 +109,7 @@ void renew_outside(Simulation& sim, const std::string& name) {
                                .provenance = {.other_issuer = "cert-manager",
                                               .certificate = "hook-tls",
                                               .holds_key = true}},
-                    .is_strangers = true},
+                    .is_foreign = true},
                    true);
   sim.judge.on_issued_outside(name, issued.key_pair.chain.leaf().names());
   sim.judge.on_secret_replaced(name);

@@ -198,7 +198,7 @@ std::optional<WriteError> Revocations::add(const rotation::RevocationList& list,
 rotation::IssuerStatus Issuer::read(Time /*now*/) {
   Model& model = process_.sim.model;
   if (process_.role.broken_issuer) throw Error(reason::issuer_invalid, "the issuer is broken");
-  if (spec_.storage() == rotation::Storage::managed)
+  if (spec_.storage() == rotation::Storage::cert_manager)
     return {.needs_request = model.secrets[spec_.secret_id()].stored.resource_version.empty()};
   if (!std::holds_alternative<rotation::CaIssuer>(spec_.issuer)) return {};
   company_ca_ = model.company_ca;

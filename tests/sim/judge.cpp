@@ -65,10 +65,10 @@ void Judge::on_secret_written(const Role& role, const Sight& sight, const Secret
   const bool replaced = after.current.fingerprint() != before.stored.current.fingerprint();
   log::info("{} now holds {:.6}, and has staged {:.6}", spec.secret_id(), after.current.fingerprint(),
             after.next.fingerprint());
-  if (spec.adopt && std::exchange(secret.is_strangers, false))
+  if (spec.adopt && std::exchange(secret.is_foreign, false))
     adopted_ = pki::merged(adopted_, before.stored.ca_bundle);
-  if (secret.is_strangers && is_handed_over(before.stored)) secret.is_strangers = false;
-  if (secret.is_strangers && replaced) fail("someone else's key changed");
+  if (secret.is_foreign && is_handed_over(before.stored)) secret.is_foreign = false;
+  if (secret.is_foreign && replaced) fail("someone else's key changed");
   if (const std::string fault = fault_in_keys(before, secret); !fault.empty()) fail(fault);
   remember_flags(role, secret);
   check_omitted_flags(role, before, after);
@@ -83,7 +83,7 @@ bool Judge::is_handed_over(const rotation::SecretState& stored) const {
 }
 
 void Judge::on_secret_uninstalled(const std::string& name, const Secret& before) {
-  if (before.is_strangers) fail("someone else's key changed: it was deleted");
+  if (before.is_foreign) fail("someone else's key changed: it was deleted");
   on_secret_replaced(name);
 }
 
@@ -122,7 +122,7 @@ void Judge::check_promotion(const Role& role, const Sight& sight, const Secret& 
     };
     const bool in_use =
         std::ranges::any_of(model_.pods, serves) ||
-        (before.stored.current.chain && !before.is_strangers && works(*before.stored.current.chain, *config));
+        (before.stored.current.chain && !before.is_foreign && works(*before.stored.current.chain, *config));
     if (!in_use || is_unseen(target->id, sight)) continue;
     if (!chain.leaf().covers(config->host) || !chain.trusted_until(config->bundle, model_.now())) {
       if (!is_allowed_to_fail(chain, name, config))

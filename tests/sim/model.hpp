@@ -72,7 +72,7 @@ struct Model {
   Model();
 
   Duration elapsed{};
-  /// Whole days that pass in an instant, so that certificates fall due and expire.
+  /// Whole days that pass in an instant, so that certificates become due and expire.
   std::chrono::seconds leapt{};
   std::vector<rotation::Target> targets;
   /// Whose pods each Service or host leads to.

@@ -21,7 +21,7 @@ void Outsider::interfere() {
   allow(&Outsider::replace_company_ca, 3, scenario_.has_company_ca());
   allow(&Outsider::renew_at_issuer, 3, !scenario_.we_issue());
   allow(&Outsider::copy_secret, 2, scenario_.copies);
-  allow(&Outsider::plant_strangers_secret, 1, scenario_.stranger);
+  allow(&Outsider::plant_foreign_secret, 1, scenario_.foreign_secret);
   allow(&Outsider::move_service, 5,
         scenario_.moving_service && model_.backends.at(extra) == Installation::home);
   allow(&Outsider::evict_pod, 4, !model_.pods.empty());
@@ -113,25 +113,25 @@ void Outsider::copy_secret() {
   replace_secret(staging_secret, original);
 }
 
-void Outsider::plant_strangers_secret() {
-  struct Stranger {
+void Outsider::plant_foreign_secret() {
+  struct ForeignSecret {
     std::string host;
     rotation::Provenance provenance;
   };
-  static const std::vector<Stranger> strangers{
+  static const std::vector<ForeignSecret> secrets{
       {"shop.example.com", {}},
       {"*.ns.svc", {}},
       {"shop.example.com", {.controller = "SealedSecret shop"}},
       {hook, {.controller = "ExternalSecret hook"}},
       {hook, {.other_issuer = "cert-manager"}},
   };
-  const auto& [host, provenance] = sim_.dice.one_of(strangers);
+  const auto& [host, provenance] = sim_.dice.one_of(secrets);
   const pki::Issued issued =
       model_.certificates.issue({{host}, "ecdsa-p256", model_.now(), model_.now() + 216h});
   Secret secret{.stored = {.current = pki::ParsedKeyPair::holding(issued.key_pair),
                            .ca_bundle = {issued.root_ca},
                            .provenance = provenance},
-                .is_strangers = true};
+                .is_foreign = true};
   secret.stored.provenance.holds_key = true;
   log::info("puts {:.6}, for {}, into {} (owner '{}', issuer '{}')", secret.stored.current.fingerprint(),
             host, home_secret, provenance.controller, provenance.other_issuer);

@@ -18,7 +18,7 @@ class Outsider {
   void interfere();
   /// Of the whole cluster, if anything has been written since the last.
   void take_backup();
-  void plant_strangers_secret();
+  void plant_foreign_secret();
   void move_service();
   void copy_secret();
   /// Any of the objects in any of the backups.

@@ -102,10 +102,10 @@ Scenario::Scenario(Dice& dice)
       backups(dice.percent(45)),
       deployments(dice.percent(50)),
       mounted(deployments && dice.percent(30)),
-      stranger(we_issue() && dice.percent(15)),
+      foreign_secret(we_issue() && dice.percent(15)),
       wrong_flags(dice.percent(25)),
       varied_flags(dice.percent(20)),
-      varied_key_names(we_issue() && !stranger && dice.percent(3)),
+      varied_key_names(we_issue() && !foreign_secret && dice.percent(3)),
       crossed_key_names(varied_key_names && dice.percent(50)),
       deleted_targets(dice.percent(25)),
       outages(dice.percent(10)) {}
@@ -131,14 +131,14 @@ bool Scenario::explains(const Error& error) const {
       {reason::record_insufficient, true},
       // Each upgrade of a Deployment may drop our annotation.
       {reason::restart_reverted, deployments},
-      {reason::not_owned, stranger || !we_issue()},
+      {reason::not_owned, foreign_secret || !we_issue()},
       {reason::target_misdirected, wrong_flags || copies},
-      {reason::ca_still_signs, has_company_ca() || stranger},
-      {reason::certificate_revoked, has_company_ca() || stranger},
-      {reason::certificate_expired, stranger || (!we_issue() && wrong_flags)},
-      {reason::certificate_missing, stranger},
-      {reason::certificate_untrusted, stranger},
-      {reason::name_missing, stranger || (!we_issue() && wrong_flags)},
+      {reason::ca_still_signs, has_company_ca() || foreign_secret},
+      {reason::certificate_revoked, has_company_ca() || foreign_secret},
+      {reason::certificate_expired, foreign_secret || (!we_issue() && wrong_flags)},
+      {reason::certificate_missing, foreign_secret},
+      {reason::certificate_untrusted, foreign_secret},
+      {reason::name_missing, foreign_secret || (!we_issue() && wrong_flags)},
       {reason::input_invalid, crossed_key_names},
       {reason::issuer_invalid, outages},
       {reason::permission_denied, outages},
@@ -214,7 +214,7 @@ Role random_command(const Scenario& scenario, const Model& model, Dice& dice) {
   const bool has_deployment = model.deployments.contains(installation);
   spec.mode = dice.percent(has_deployment ? 80 : 50) ? rotation::Mode::refresh : rotation::Mode::run;
   if (spec.is_refresh()) choose_refresh_flags(role, scenario, model, dice);
-  spec.adopt = scenario.stranger && dice.percent(15);
+  spec.adopt = scenario.foreign_secret && dice.percent(15);
   if (scenario.crossed_key_names && dice.percent(40)) cross_key_names(role.key_names, dice);
   if (scenario.wrong_flags && installation == Installation::home && dice.percent(40))
     make_mistake(role, dice);

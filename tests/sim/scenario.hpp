@@ -30,7 +30,7 @@ struct Scenario {
   /// Their pods mount the Secret, and have no initContainer.
   bool mounted;
   /// The Secret is someone else's, at first or later.
-  bool stranger;
+  bool foreign_secret;
   bool wrong_flags;
   /// --validity and --key-type differ between runs, or are omitted.
   bool varied_flags;

@@ -47,7 +47,7 @@ class Schedule {
       undo_a_revocation();
     if (scenario_.copies) outsider_.copy_secret();
     if (scenario_.moving_service && scenario_.installed && dice_.percent(50)) outsider_.move_service();
-    if (scenario_.stranger && dice_.percent(70)) outsider_.plant_strangers_secret();
+    if (scenario_.foreign_secret && dice_.percent(70)) outsider_.plant_foreign_secret();
     if (!scenario_.installed && dice_.percent(40))
       model_.target(second).presence = rotation::Presence::absent;
     for (auto& [installation, deployment] : model_.deployments)
@@ -79,7 +79,7 @@ class Schedule {
       Role role = right_role(installation, scenario_, model_);
       if (!std::holds_alternative<rotation::CaIssuer>(role.spec.issuer)) continue;
       role.spec.mode = rotation::Mode::refresh;
-      role.spec.adopt = scenario_.stranger;
+      role.spec.adopt = scenario_.foreign_secret;
       for (const std::string& host : {hook, extra, two}) {
         if (!model_.leads_to(host, installation)) role.spec.forget.hosts.push_back(host);
       }
@@ -144,7 +144,7 @@ class Schedule {
     for (const Installation installation : scenario_.installations()) {
       Role& role = roles.emplace_back(right_role(installation, scenario_, model_));
       role.spec.mode = dice_.percent(50) ? rotation::Mode::refresh : rotation::Mode::run;
-      role.spec.adopt = scenario_.stranger;
+      role.spec.adopt = scenario_.foreign_secret;
     }
     if ((!scenario_.varied_flags && !scenario_.varied_key_names) || scenario_.crossed_key_names) return roles;
     roles.front().spec.mode = rotation::Mode::run;

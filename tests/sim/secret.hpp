@@ -19,7 +19,7 @@ struct Secret {
 
   // Known only to the judge, and restored with the rest.
   /// Its key is someone else's.
-  bool is_strangers = false;
+  bool is_foreign = false;
   /// What runs with this Secret have named.
   std::set<std::string> hosts;
   rotation::TargetIds targets;

@@ -42,7 +42,7 @@ void AdditionalOutputs::read(Contents& contents) {
   }
   try {
     for (const auto& [name, content] : wanted(contents, stored)) {
-      if (content != value_at(stored.outputs, name)) stored.lagging.push_back(name);
+      if (content != value_at(stored.outputs, name)) stored.outdated_keys.push_back(name);
     }
   } catch (const TimedOut&) {
     throw;
@@ -52,7 +52,7 @@ void AdditionalOutputs::read(Contents& contents) {
         {reason::keystore_outdated,
          fmt::format("its keystore cannot be checked, and no renewal can finish: {}{}",
                      error.reason() == reason::keystore_outdated ? "it needs " : "", error.what())});
-    if (stored.outputs.size() < names.size()) stored.lagging.push_back(pki::keystore_name);
+    if (stored.outputs.size() < names.size()) stored.outdated_keys.push_back(pki::keystore_name);
   }
 }
 
@@ -60,7 +60,7 @@ void AdditionalOutputs::write(const Contents& before, rotation::SecretState& aft
   const rotation::SecretState& old = before.stored;
   if (after.record.profile == old.record.profile &&
       after.current.fingerprint() == old.current.fingerprint() && after.ca_bundle == old.ca_bundle &&
-      after.lagging == old.lagging)
+      after.outdated_keys == old.outdated_keys)
     return;
   after.outputs = wanted(before, after);
   // They hold the private key, so none may be left behind.

@@ -10,7 +10,7 @@ class AdditionalOutputs {
  public:
   AdditionalOutputs(kube::Client& client, const rotation::Spec& spec) : client_(client), spec_(spec) {}
 
-  /// Sets `outputs`, and adds those that need a write to `lagging`.
+  /// Sets `outputs`, and adds those that need a write to `outdated_keys`.
   void read(Contents& contents);
   /// Sets those of `after`, and adds the changes to the `data` of a patch. Throws an Error for want of the
   /// password.

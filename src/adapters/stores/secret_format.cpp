@@ -29,12 +29,12 @@ StringMap parse_aliases(const std::string& text) {
 }
 
 /// The copies that differ from their source, where that is worth copying.
-StringMap lagging_copies(const Contents& contents) {
-  StringMap lagging;
+StringMap outdated_copies(const Contents& contents) {
+  StringMap outdated;
   const auto add = [&](const Copies& copies) {
     const std::string source = value_at(contents.data, copies.source);
     for (const std::string& name : copies.all) {
-      if (value_at(contents.data, name) != source) lagging[name] = source;
+      if (value_at(contents.data, name) != source) outdated[name] = source;
     }
   };
   if (contents.stored.current.key) {
@@ -42,15 +42,15 @@ StringMap lagging_copies(const Contents& contents) {
     add(contents.placement.key);
   }
   if (!contents.stored.ca_bundle.empty()) add(contents.placement.ca_bundle);
-  return lagging;
+  return outdated;
 }
 
 /// Keys that hold the same material stay byte for byte, as do broken ones that nothing replaces yet.
 json::object data_changes(const Contents& before, const rotation::SecretState& after) {
   using Keys = std::set<std::string>;
   json::object data;
-  if (after.lagging.empty()) {
-    for (const auto& [name, content] : lagging_copies(before)) data[name] = base64_encode(content);
+  if (after.outdated_keys.empty()) {
+    for (const auto& [name, content] : outdated_copies(before)) data[name] = base64_encode(content);
   }
   const auto set = [&](const Keys& names, const json::value& content) {
     for (const std::string& name : names) data[name] = content;
@@ -88,14 +88,14 @@ StringMap state_annotations(const rotation::SecretState& stored, const Placement
 void find_conflict(const json::value& secret, Contents& contents) {
   for (const Copies* copies : {&contents.placement.certificate, &contents.placement.key}) {
     const kube::FieldPath field{"f:data", "f:" + copies->source};
-    const std::string displaced = kube::displaced_manager(secret, field, kube::after_prefix);
+    const std::string previous = kube::previous_manager(secret, field, kube::after_prefix);
     const std::string declaring = kube::declaring_manager(secret, field);
     // kubectl is how people restore a backup, once. cert-manager's Secret is adopted or never written.
     const bool harmless =
         declaring.empty() || declaring.starts_with("kubectl") || declaring.starts_with("cert-manager");
-    if (displaced.empty() && harmless) continue;
-    contents.conflicting_manager = displaced.empty() ? declaring : displaced;
-    if (!displaced.empty() || contents.stored.current.empty())
+    if (previous.empty() && harmless) continue;
+    contents.conflicting_manager = previous.empty() ? declaring : previous;
+    if (!previous.empty() || contents.stored.current.empty())
       contents.stored.warnings = {{reason::conflicting_manager, conflict_warning(contents)}};
   }
 }
@@ -146,7 +146,7 @@ Contents contents_of(const json::value& secret, const rotation::SecretSpec& spec
   stored.lacks_metadata =
       !std::ranges::includes(string_map_at(secret, "/metadata/labels"), spec.labels) ||
       !std::ranges::includes(string_map_at(secret, "/metadata/annotations"), spec.annotations);
-  for (const auto& [name, content] : lagging_copies(contents)) stored.lagging.push_back(name);
+  for (const auto& [name, content] : outdated_copies(contents)) stored.outdated_keys.push_back(name);
   find_conflict(secret, contents);
   return contents;
 }

@@ -88,8 +88,7 @@ std::string canonical_text(const json::value& value) {
 
 /// Running pods may serve a certificate that only the other webhooks remember, so a new one starts from
 /// theirs.
-std::string inherited_bundle(const json::array& live, const json::value& namesake,
-                             const json::value& wanted) {
+std::string initial_bundle(const json::array& live, const json::value& namesake, const json::value& wanted) {
   const std::string host = webhook_host(wanted);
   const auto sibling = std::ranges::find(live, host, webhook_host);
   const json::value& source = webhook_host(namesake) != host && sibling != live.end() ? *sibling : namesake;
@@ -109,7 +108,7 @@ json::value merged_webhook(const json::array& live, const json::value& wanted, c
   // The protocol alone decides what our webhooks trust; the file does for the others.
   json::object& client = object_in(webhook, "clientConfig");
   if (rotation::is_requested(webhook_host(wanted), spec)) client.erase("caBundle");
-  if (const std::string bundle = inherited_bundle(live, namesake, wanted); !bundle.empty())
+  if (const std::string bundle = initial_bundle(live, namesake, wanted); !bundle.empty())
     client.emplace("caBundle", bundle);
   return webhook;
 }

@@ -73,8 +73,8 @@ Finding self_block(std::string_view what, const Namespace& ns) {
 
 std::string bundle_manager(rotation::Kind kind, const json::value& object, std::size_t index) {
   const kube::FieldPath field = bundle_field(kind, object, index);
-  const std::string displaced = kube::displaced_manager(object, field, kube::after_prefix);
-  return displaced.empty() ? kube::declaring_manager(object, field) : displaced;
+  const std::string previous = kube::previous_manager(object, field, kube::after_prefix);
+  return previous.empty() ? kube::declaring_manager(object, field) : previous;
 }
 
 /// Once cleared, that field has no manager, so the bundle's carries the sign.
@@ -82,7 +82,7 @@ std::string skip_verify_manager(rotation::Kind kind, const json::value& object) 
   if (kind != rotation::Kind::apiservice) return {};
   if (flag_at(object, "/spec/insecureSkipTLSVerify"))
     return kube::declaring_manager(object, {"f:spec", "f:insecureSkipTLSVerify"});
-  return kube::displaced_manager(object, bundle_field(kind, object, 0), kube::over_prefix);
+  return kube::previous_manager(object, bundle_field(kind, object, 0), kube::over_prefix);
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ std::vector<Finding> lint(rotation::Kind kind, const json::value& object, std::s
       warnings.push_back(repair_block(of_pods));
     }
     const kube::FieldPath failure_policy = webhook_field(object, index, {"f:failurePolicy"});
-    if (const std::string manager = kube::displaced_manager(object, failure_policy, kube::over_prefix);
+    if (const std::string manager = kube::previous_manager(object, failure_policy, kube::over_prefix);
         !manager.empty())
       warnings.push_back({reason::conflicting_manager, failure_policy_warning(manager)});
     if (!has_our_condition(webhook) && (blocks(webhook, kube::secrets, "CREATE", of_secret) ||
@@ -115,7 +115,7 @@ std::vector<Finding> lint(rotation::Kind kind, const json::value& object, std::s
     warnings.push_back(
         {reason::conflicting_manager, kube::conflict_warning("insecureSkipTLSVerify", manager)});
   if (const std::string source = annotations::get(object, annotations::inject_ca_from);
-      !source.empty() && spec.storage() != rotation::Storage::managed) {
+      !source.empty() && spec.storage() != rotation::Storage::cert_manager) {
     warnings.push_back(
         {reason::cainjector_active,
          fmt::format("cainjector also writes its caBundle, from {}. Remove the annotation {} once no "

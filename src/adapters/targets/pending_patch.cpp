@@ -21,7 +21,7 @@ bool apply_file(kube::Editor& editor, rotation::Target& target, const json::valu
   const std::vector<json::value> others = rotation::foreign_client_configs(editor.object(), wanted, spec);
   for (const json::value& client : others) {
     if (rotation::may_be_our_earlier_url(editor.object(), client)) {
-      target.displaced.push_back(
+      target.overwritten.push_back(
           {.host = rotation::host_of(client), .address = rotation::address_of(client)});
       continue;
     }
@@ -55,7 +55,8 @@ bool set_conversion(kube::Editor& editor, json::object client) {
 /// cainjector fills every webhook of an object, so all of them must be ours.
 bool set_inject_ca_from(kube::Editor& editor, rotation::Target& target, const rotation::Spec& spec) {
   const std::string certificate = spec.secret_id();
-  if (spec.storage() != rotation::Storage::managed || !rotation::any_is_requested(target, spec)) return false;
+  if (spec.storage() != rotation::Storage::cert_manager || !rotation::any_is_requested(target, spec))
+    return false;
   const std::string source = annotations::get(editor.object(), annotations::inject_ca_from);
   // Repointing it would make cainjector drop the CA that the running pods depend on.
   if (!source.empty() && source != certificate) {

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Other obstacles, such as a lack of permission, are left for the read to explain.
+/// Other errors, such as a lack of permission, are left for the read to explain.
 bool is_absent(const fs::path& path) {
   std::error_code ignored;
   return fs::status(path, ignored).type() == fs::file_type::not_found;

@@ -46,8 +46,8 @@ TEST_CASE("an https proxy is verified, and carries TLS within TLS") {
   });
   CHECK(through("https://" + proxy.address()) == has("200 CONNECT api.test:6443 "));
 
-  const Server stranger([](Client& client) { client.start_tls(issue({"proxy", "IP:127.0.0.1"})); });
-  CHECK(through("https://" + stranger.address()).starts_with("error: the server at " + stranger.address()));
+  const Server foreign([](Client& client) { client.start_tls(issue({"proxy", "IP:127.0.0.1"})); });
+  CHECK(through("https://" + foreign.address()).starts_with("error: the server at " + foreign.address()));
 }
 
 TEST_CASE("a plain server's requests go to the proxy in absolute form") {

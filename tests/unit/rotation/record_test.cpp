@@ -26,7 +26,7 @@ TEST_CASE_FIXTURE(Scene,
            {"the first release's", {.format = "1"}, {"two.ns.svc"}, true},
            {"its copy in another namespace", {.format = "1"}, {"hook.prod.svc"}, false},
            {"another tool's", {.holds_key = true}, {"hook.ns.svc", "a"}, true},
-           {"a stranger's", {.holds_key = true}, {"shop.example.com"}, false},
+           {"someone else's", {.holds_key = true}, {"shop.example.com"}, false},
        }) {
     INFO(std::string(row.what));
     state.stored = {.current = pki::ParsedKeyPair::holding(issued(row.names).key_pair),
@@ -94,7 +94,7 @@ TEST_CASE_FIXTURE(Scene,
   const std::vector<Target> listed{calling("depends", "hook", bundle()),
                                    calling("other", "hook", {issued({"hook"}).root_ca}),
                                    calling("forgotten", "two.ns.svc", {issued_for("ns/tls", {"a"}).root_ca}),
-                                   calling("stranger", "two.ns.svc", {})};
+                                   calling("foreign", "two.ns.svc", {})};
   CHECK(discovered(listed, state, spec, false) == TargetIds{listed[0].id, listed[2].id});
   CHECK(discovered(listed, state, spec, true) == TargetIds{listed[0].id, listed[1].id, listed[2].id});
 }
