@@ -6,6 +6,7 @@
 #include "adapters/stores/secret_stores.hpp"
 #include "base/duration.hpp"
 #include "base/log.hpp"
+#include "commands/flags/spec_flags.hpp"
 #include "manifests/object_refs.hpp"
 #include "pki/outputs.hpp"
 #include "pki/usages.hpp"
@@ -63,7 +64,7 @@ Installation::Installation(const rotation::Spec& spec, ApiConnection& connection
   }
   if (spec.secret) {
     revocations_.emplace(client(), spec);
-    pods_.emplace(client(), connection.network(), spec);
+    pods_.emplace(client(), connection.network(), spec, secret_of_run);
   }
   std::visit([this](const auto& issuer) { open(issuer); }, spec.issuer);
 }

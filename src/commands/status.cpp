@@ -90,7 +90,7 @@ json::value installation_report(const rotation::Spec& given, const Invocation& i
 
   const rotation::Spec scheduled = with_recorded_workloads(spec, state);
   if (scheduled.restarts()) {
-    adapters::Pods pods(installation.client(), connection.network(), scheduled);
+    adapters::Pods pods(installation.client(), connection.network(), scheduled, secret_of_run);
     rotation::observe_pods(pods, scheduled, state);
   }
   rotation::Health health = rotation::assess(state, scheduled);

@@ -1,7 +1,5 @@
 #include "rotation/spec.hpp"
 
-#include <fmt/core.h>
-
 namespace webhook_init::rotation {
 
 Storage Spec::storage() const {
@@ -13,10 +11,6 @@ Storage Spec::storage() const {
 bool Spec::needs_cluster() const {
   return secret || std::holds_alternative<CaIssuer>(issuer) || expose.service || !targets.named.empty() ||
          !targets.selector.empty() || !targets.remove.empty();
-}
-
-std::string default_secret_name(std::string_view service, std::string_view issuer) {
-  return fmt::format("{}{}-tls", service, issuer == "cert-manager" ? "-cert-manager" : "");
 }
 
 }  // namespace webhook_init::rotation

@@ -234,7 +234,4 @@ struct Spec {
   bool needs_cluster() const;
 };
 
-/// The Secret's name when `--secret` is omitted.
-std::string default_secret_name(std::string_view service, std::string_view issuer);
-
 }  // namespace webhook_init::rotation

@@ -13,6 +13,7 @@ using Words = std::vector<std::string>;
 std::string expanded(std::string text, const json::value& container, const std::string& ns) {
   for (const json::value& variable : array_at(container, "/env")) {
     const bool is_namespace = string_at(variable, "/valueFrom/fieldRef/fieldPath") == "metadata.namespace";
+    if (!is_namespace && find_at(variable, "/valueFrom") != nullptr) continue;
     const std::string reference = "$(" + string_at(variable, "/name") + ')';
     if (const std::size_t start = text.find(reference); start != std::string::npos)
       text.replace(start, reference.size(), is_namespace ? ns : string_at(variable, "/value"));
@@ -20,11 +21,18 @@ std::string expanded(std::string text, const json::value& container, const std::
   return text;
 }
 
-/// Split at spaces and equals signs, so that `--flag=value` and a shell's `-c` text read like any other.
 Words command_line(const json::value& container, const std::string& ns) {
-  std::string text =
-      expanded(join(strings_at(container, "/command"), " ") + ' ' + join(strings_at(container, "/args"), " "),
-               container, ns);
+  Words words;
+  for (const std::string_view field : {"/command", "/args"}) {
+    for (const std::string& word : strings_at(container, field))
+      words.push_back(contains(word, "$(") ? expanded(word, container, ns) : word);
+  }
+  return words;
+}
+
+/// Split at spaces and equals signs, so that `--flag=value` and a shell's `-c` text read like any other.
+Words split_words(const Words& command) {
+  std::string text = join(command, " ");
   std::ranges::replace_if(
       text, [](char c) { return std::string_view("=\n\t\"';\\").find(c) != std::string_view::npos; }, ' ');
   Words words = split(text, ' ');
@@ -32,26 +40,13 @@ Words command_line(const json::value& container, const std::string& ns) {
   return words;
 }
 
-/// The Secret that `webhook-init run` would use with these words, or nothing.
-std::string secret_of_run(const Words& words, const std::string& ns) {
-  const auto values = [&](std::string_view flag) {
-    Words found;
-    for (std::size_t index = 1; index < words.size(); ++index) {
-      if (words[index - 1] == flag) found.push_back(words[index]);
-    }
-    return found;
-  };
-  const auto last = [&](std::string_view flag, const std::string& otherwise) {
-    const Words found = values(flag);
-    return found.empty() ? otherwise : found.back();
-  };
-  if (std::ranges::count(words, "run") == 0 || std::ranges::count(words, "--no-secret") > 0) return {};
-  const Words services = values("--service");
-  const std::string name =
-      last("--secret", services.empty() ? ""
-                                        : rotation::default_secret_name(split(services.front(), ',').front(),
-                                                                        last("--issuer", "")));
-  return name.empty() ? name : last("--secret-namespace", last("--namespace", ns)) + '/' + name;
+/// The words of a `run` command, which may be inside a shell's script. None for another command.
+Words words_of_run(const Words& command) {
+  Words words = std::ranges::count(command, "run") > 0 ? command : split_words(command);
+  if (std::ranges::count(words, "run") == 0) return {};
+  // It ends the flags of a wrapper such as tini, and not ours.
+  std::erase(words, "--");
+  return words;
 }
 
 /// Whether a flag or a variable of this name tells a server which Secret holds its key.
@@ -79,7 +74,7 @@ void add_named(const json::value& container, const Words& words, const std::stri
 }  // namespace
 
 std::set<std::string> secrets_of(const json::value& pod_spec, const std::string& ns,
-                                 const std::string& ca_key) {
+                                 const std::string& ca_key, SecretOfRun secret_of_run) {
   std::set<std::string> secrets;
   const auto is_ca = [&](const json::value& selection) {
     const std::string key = string_at(selection, "/key");
@@ -102,10 +97,11 @@ std::set<std::string> secrets_of(const json::value& pod_spec, const std::string&
         add(object_at(item, "/valueFrom/secretKeyRef"), "/name");
       for (const json::value& item : array_at(container, "/envFrom"))
         add(object_at(item, "/secretRef"), "/name");
-      const Words words = command_line(container, ns);
-      const std::string copied = secret_of_run(words, ns);
+      const Words command = command_line(container, ns);
+      const Words run = words_of_run(command);
+      const std::string copied = run.empty() ? "" : secret_of_run(run, ns);
       secrets.insert(copied);
-      if (copied.empty() && kind == "/containers") add_named(container, words, ns, secrets);
+      if (copied.empty() && kind == "/containers") add_named(container, split_words(command), ns, secrets);
     }
   }
   secrets.erase("");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "adapters/pods/pod_secrets.hpp"
 #include "adapters/pods/rollout.hpp"
 #include "adapters/pods/services.hpp"
 #include "base/log.hpp"
@@ -33,8 +32,9 @@ std::optional<Time> first_start(const json::value& pod) {
 
 }  // namespace
 
-Pods::Pods(kube::Client& client, http::Network& network, const rotation::Spec& spec)
-    : client_(client), network_(network), spec_(spec) {}
+Pods::Pods(kube::Client& client, http::Network& network, const rotation::Spec& spec,
+           SecretOfRun secret_of_run)
+    : client_(client), network_(network), spec_(spec), secret_of_run_(secret_of_run) {}
 
 std::string Pods::annotation_key(std::string_view purpose) const {
   return fmt::format("webhook-init/{}-{}", purpose, sha256(spec_.store_name()).substr(0, 8));
@@ -49,7 +49,8 @@ void Pods::each_pod(const std::string& selector, kube::Detail detail,
 
 rotation::PodState Pods::state_of(const json::value& pod, std::string name) const {
   return {.name = std::move(name),
-          .secrets = secrets_of(object_at(pod, "/spec"), spec_.ns, spec_.directory.file_names.ca_bundle),
+          .secrets = secrets_of(object_at(pod, "/spec"), spec_.ns, spec_.directory.file_names.ca_bundle,
+                                secret_of_run_),
           .stamp = {annotations::get(pod, annotation_key("certificate")),
                     annotations::get(pod, annotation_key("restarted-at"))},
           .created_at = kube::time_at(pod, "/metadata/creationTimestamp").value_or(Time()),

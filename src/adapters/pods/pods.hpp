@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/pods/pod_secrets.hpp"
 #include "kube/client.hpp"
 #include "rotation/ports.hpp"
 
@@ -13,7 +14,7 @@ namespace webhook_init::adapters {
 /// The workloads, the pods and the Services of one namespace.
 class Pods final : public rotation::Pods {
  public:
-  Pods(kube::Client& client, http::Network& network, const rotation::Spec& spec);
+  Pods(kube::Client& client, http::Network& network, const rotation::Spec& spec, SecretOfRun secret_of_run);
 
   rotation::PodsState read(rotation::PodDetail detail) override;
   std::optional<pki::Chain> probe(const std::string& address) override;
@@ -37,6 +38,7 @@ class Pods final : public rotation::Pods {
   kube::Client& client_;
   http::Network& network_;
   const rotation::Spec& spec_;
+  SecretOfRun secret_of_run_;
   /// When each address that did not answer may be tried again.
   std::map<std::string, Duration> silent_until_;
 };

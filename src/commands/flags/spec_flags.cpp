@@ -1,4 +1,5 @@
 #include "commands/flags/spec_flags.hpp"
+#include "commands/flags/parsers.hpp"
 #include "commands/flags/process_flags.hpp"
 #include "commands/flags/values.hpp"
 
@@ -33,13 +34,26 @@ void add_marker_defaults(Flags& flags, const manifests::ServerDefaults& defaults
 rotation::Spec parse_spec(rotation::Mode mode, const Flags& flags, const manifests::Sources& sources) {
   rotation::Spec spec{.mode = mode};
   const manifests::Server server = parse_names(flags, spec);
-  parse_storage(flags, server, spec);
+  parse_storage(flags, spec);
   parse_certificate(flags, spec);
   parse_issuer(flags, spec);
   parse_targets(flags, spec);
   parse_install(flags, sources, server, spec);
   parse_process(flags, spec);
   return spec;
+}
+
+std::string secret_of_run(const Words& words, const std::string& ns) {
+  try {
+    Flags flags = parse_known_flags({name_flags(), storage_flags(), issuer_flags()}, words);
+    flags.add_default("--namespace", ns);
+    flags.add_default("--secret-namespace", flags.value("--namespace"));
+    const std::string name = secret_name(flags);
+    return name.empty() ? name : flags.value("--secret-namespace") + '/' + name;
+  } catch (const UsageError&) {
+    // That `run` would have failed too.
+    return {};
+  }
 }
 
 }  // namespace webhook_init::commands

@@ -30,7 +30,15 @@ std::string secret_namespace(const Flags& flags, const rotation::Spec& spec) {
                                          : spec.ns;
 }
 
-void parse_storage(const Flags& flags, const manifests::Server& server, rotation::Spec& spec) {
+std::string secret_name(const Flags& flags) {
+  if (flags.is_on("--no-secret")) return {};
+  if (flags.has("--secret")) return object_name("--secret", flags.value("--secret"));
+  if (!flags.has("--service")) return {};
+  return items(flags, "--service").front() +
+         (flags.value("--issuer") == "cert-manager" ? "-cert-manager-tls" : "-tls");
+}
+
+void parse_storage(const Flags& flags, rotation::Spec& spec) {
   require(!flags.is_on("--no-secret") || !flags.has("--secret"),
           "--no-secret and --secret exclude each other; give one");
   const auto name = [&](std::string_view flag) { return file_name(flag, flags.value(flag)); };
@@ -44,12 +52,10 @@ void parse_storage(const Flags& flags, const manifests::Server& server, rotation
   spec.adopt = flags.is_on("--adopt");
   if (flags.has("--replace-certificate"))
     spec.replaced_certificate = object_name("--replace-certificate", flags.value("--replace-certificate"));
-  if (flags.is_on("--no-secret") || (!flags.has("--secret") && server.service.empty())) return;
+  const std::string secret = secret_name(flags);
+  if (secret.empty()) return;
 
   const auto given = [&](std::string_view flag) { return flags.has(flag) ? flags.value(flag) : ""; };
-  const std::string secret = flags.has("--secret")
-                                 ? object_name("--secret", flags.value("--secret"))
-                                 : rotation::default_secret_name(server.service, flags.value("--issuer"));
   spec.secret = {.id = {secret_namespace(flags, spec), secret},
                  .key_names = {given("--cert-name"), given("--key-name"), given("--ca-name")},
                  .labels = parse_labels("--secret-label", flags.list("--secret-label")),
