@@ -41,7 +41,8 @@ RUN set -eu; \
 RUN set -eu; \
     mkdir -p /out/licenses /out/etc /out/var/lib/dpkg/status.d; \
     cp /etc/os-release /etc/debian_version /out/etc/; \
-    for name in libc6 libstdc++6 libssl3t64 libyaml-0-2 libfmt-dev libboost-json1.83.0 libcli11-dev; do \
+    for name in libc6 libstdc++6 libssl3t64 libzstd1 zlib1g libyaml-0-2 libfmt-dev \
+      libboost-json1.83.0 libboost-url1.83.0 libcli11-dev; do \
       package="$name:$TARGETARCH"; \
       dpkg-query --show "$package" >/dev/null 2>&1 || package="$name"; \
       dpkg-query --show --showformat 'Package: ${Package}\nStatus: ${Status}\nSource: ${source:Package} (${source:Version})\nVersion: ${Version}\nArchitecture: ${Architecture}\n\n' \
@@ -74,7 +75,8 @@ RUN export WEBHOOK_INIT_COMMIT="$REVISION" \
     && meson install -C /build --no-rebuild --strip --destdir /out
 
 FROM scratch AS webhook-init
-ARG VERSION=0.1.0
+# ./dev passes the version in meson.build.
+ARG VERSION=""
 ARG REVISION=""
 ARG SOURCE=""
 LABEL org.opencontainers.image.title="webhook-init" \

@@ -11,8 +11,8 @@ release_image() { echo "$release_list-$1"; }
 check_versions() {
   local file tag=${1:-v$release_version}
   [[ $tag == "v$release_version" ]] || fail "the tag is $tag, but meson.build has the version $release_version"
-  for file in Dockerfile charts/webhook-init/Chart.yaml charts/helm-plugin/plugin.yaml; do
-    grep -qxF -e "version: $release_version" -e "ARG VERSION=$release_version" "$file" ||
+  for file in charts/webhook-init/Chart.yaml charts/helm-plugin/plugin.yaml; do
+    grep -qxF "version: $release_version" "$file" ||
       fail "$file does not have the version $release_version, as meson.build does"
   done
 }
@@ -29,14 +29,16 @@ build_for() {
   image=$(release_image "$1")
   say "Building the image for $1"
   buildah build --platform "linux/$1" --timestamp "$SOURCE_DATE_EPOCH" --network host --tag "$image" \
-    --build-arg "BUILDPLATFORM=linux/$(architecture)" --build-arg "REVISION=$(commit)" \
-    --build-arg "SOURCE=${SOURCE_URL:-}" ${BASE_IMAGE:+--pull-never --build-arg "BASE=$BASE_IMAGE"} . >&2
+    --build-arg "BUILDPLATFORM=linux/$(architecture)" --build-arg "VERSION=$release_version" \
+    --build-arg "REVISION=$(commit)" --build-arg "SOURCE=${SOURCE_URL:-}" \
+    ${BASE_IMAGE:+--pull-never --build-arg "BASE=$BASE_IMAGE"} . >&2
   buildah manifest add "$release_list" "$image" >/dev/null
 
   rm -f "$2/image.tar"
   buildah push --quiet "$image" "docker-archive:$2/image.tar"
   SYFT_CHECK_FOR_APP_UPDATE=false syft scan --quiet "docker-archive:$2/image.tar" --source-name webhook-init \
-    --source-version "$release_version" --output "spdx-json=$release_files/$name.spdx.json"
+    --source-version "$release_version" --output spdx-json |
+    python3 .ci/sbom_licenses.py >"$release_files/$name.spdx.json"
 
   mkdir "$2/$name"
   tar --extract --to-stdout --file "$2/image.tar" --wildcards '*.tar' |
@@ -48,7 +50,7 @@ build_for() {
 # build_release [TAG]
 build_release() {
   local architecture scratch
-  need_packages git
+  need_packages git python3
   need_buildah
   need_helm4
   need_conda syft

@@ -14,10 +14,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@add3a49764cedee8ee24e82dfde87f5bc2914462 # v2.0.7
       - run: sudo env "PATH=$PATH" .ci/run
 
   # So that a tag is not the first time that a release is built without root, for both architectures.
@@ -26,10 +26,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@add3a49764cedee8ee24e82dfde87f5bc2914462 # v2.0.7
       - run: ./dev release
 
   # Needs the variable REGISTRY, as in registry.example.com/team, and the two secrets below.
@@ -47,10 +47,10 @@ jobs:
       REGISTRY: ${{ vars.REGISTRY }}
       SOURCE_URL: ${{ github.server_url }}/${{ github.repository }}
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@add3a49764cedee8ee24e82dfde87f5bc2914462 # v2.0.7
       - name: Build
         run: ./dev release "$GITHUB_REF_NAME"
       # buildah, Helm and cosign all read Docker's credentials.
@@ -65,13 +65,13 @@ jobs:
           digest=$(./dev release publish "$REGISTRY")
           echo "digest=$digest" >>"$GITHUB_OUTPUT"
       - name: Attest the image's provenance
-        uses: actions/attest@v4
+        uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
         with:
           subject-name: ${{ vars.REGISTRY }}/webhook-init
           subject-digest: ${{ steps.image.outputs.digest }}
           push-to-registry: true
       - name: Attest the files' provenance
-        uses: actions/attest@v4
+        uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
         with:
           subject-checksums: build/dist/SHA256SUMS
       - name: Publish the files

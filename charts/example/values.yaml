@@ -1,7 +1,7 @@
 # docs/image.md shows how to build both images.
 image:
   repository: registry.example.com/example-webhook
-  tag: 0.1.0
+  tag: 0.2.0
   pullPolicy: IfNotPresent
 
 replicas: 2

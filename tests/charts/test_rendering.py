@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-import yaml
 from rendered import (
     EVERY_JOB,
     arguments,
@@ -18,7 +17,7 @@ from rendered import (
     scheduled,
 )
 
-from harness import ROOT, objects
+from harness import VERSION, objects
 from harness.api import path
 from harness.helm import VERSIONS, Helm, HelmError
 
@@ -323,13 +322,8 @@ def test_a_mistake_is_named(render, values, message):
         render(values)
 
 
-def test_the_versions_agree(render):
-    version = re.search(r"version: '(.*?)'", (ROOT / "meson.build").read_text())[1]
-    chart = yaml.safe_load((ROOT / "charts/webhook-init/Chart.yaml").read_text())
-
-    assert chart["version"] == chart["appVersion"] == version
-    assert f"ARG VERSION={version}\n" in (ROOT / "Dockerfile").read_text()
-    assert {each["image"].rpartition(":")[2] for each, _ in our_containers(render())} == {version}
+def test_the_default_image_is_that_of_this_release(render):
+    assert {each["image"].rpartition(":")[2] for each, _ in our_containers(render())} == {VERSION}
 
 
 def test_a_tag_in_the_repository_is_refused(render):

@@ -13,7 +13,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from harness import ROOT, need
+from harness import ROOT, VERSION, need
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 BASIC_PROGRAMS = "bash chmod curl dirname gzip ln mkdir mv rm sed sha256sum tar uname"
@@ -224,4 +224,5 @@ def test_the_image_reaches_docker_with_or_without_buildx(machine, has_buildx, bu
     calls = machine.run("bash dev image name:1").stdout.splitlines()
 
     assert calls[0].startswith(builder)
+    assert f"--build-arg VERSION={VERSION} " in calls[0]
     assert calls[1:] == ([] if has_buildx else ["buildah push name:1 docker-daemon:name:1"])

@@ -9,6 +9,8 @@ helm, images   charts and container images             manual    the examples in
 policies       admission policies                      reapply   what deploy tools do to a caBundle
 """
 
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+VERSION = re.findall(r"^  version: '([0-9].*)',$", (ROOT / "meson.build").read_text(), re.MULTILINE)[0]

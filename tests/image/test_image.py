@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import tarfile
@@ -10,7 +9,7 @@ import tempfile
 
 import pytest
 
-from harness import ROOT, certs, need
+from harness import ROOT, VERSION, certs, need
 from harness.api import CRD, VALIDATING
 from harness.daemons import Daemon, free_port, run
 from harness.images import Builder
@@ -19,7 +18,6 @@ from harness.tool import Tool
 
 ARCHITECTURE = os.environ.get("IMAGE_ARCHITECTURE", "arm64")
 EMULATOR = {"arm64": "qemu-aarch64", "amd64": "qemu-x86_64"}[ARCHITECTURE]
-VERSION = re.search(r"version: '(.*?)'", (ROOT / "meson.build").read_text())[1]
 NAME = f"webhook-init-{VERSION}-linux-{ARCHITECTURE}"
 
 
@@ -93,8 +91,8 @@ def registry(tmp_path):
 
 def test_is_small(image):
     print(f"{ARCHITECTURE}: {image.size} bytes, {image.compressed_size} compressed")
-    assert image.size <= 10_000_000
-    assert image.compressed_size <= 4_000_000
+    assert image.size <= 12_000_000
+    assert image.compressed_size <= 5_000_000
 
 
 def test_starts_the_binary_without_root(image):
@@ -121,6 +119,14 @@ def test_the_binary_names_its_commit_and_the_openssl_that_a_scanner_finds(releas
     for name, source in (("libssl3t64", "openssl"), ("libc6", "glibc")):
         assert f"arch={ARCHITECTURE}&distro=debian-13" in urls[name]
         assert f"upstream={source}" in urls[name]
+
+
+def test_the_sbom_declares_a_licence_for_the_image_and_each_library(release):
+    packages = json.loads((release.files / f"{NAME}.spdx.json").read_text())["packages"]
+    licences = {each["name"]: each["licenseDeclared"] for each in packages}
+    assert licences["webhook-init"] == licences["libssl3t64"] == "Apache-2.0"
+    assert (licences["libc6"], licences["zlib1g"]) == ("LGPL-2.1-or-later", "Zlib")
+    assert "NOASSERTION" not in licences.values()
 
 
 def test_the_files_match_their_checksums_and_the_archive_holds_the_images_binary(release, files):
