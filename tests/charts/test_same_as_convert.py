@@ -1,26 +1,40 @@
 """The chart's Jobs in the `secret` layout and those of `convert`, given the same values."""
 
-import re
+from collections import Counter
 
 import pytest
 import yaml
 from rendered import of_kind, only, permissions, pod_of
 
-from harness import ROOT
+from harness import ROOT, VERSION
 from harness.helm import HelmError, copy_example, merged
 
-IMAGE = "registry.example.com/webhook-init:0.1.0"
-CERTIFICATE_FLAG = re.compile(
-    "--(service|host|issuer|validity|key-encoding|usage|subject|uri|email|additional-output"
-    "|replace-certificate|await-webhook|warning)="
-)
+IMAGE = f"registry.example.com/webhook-init:{VERSION}"
+# The operator's Certificate, with cert-manager's defaults, as the library's values.
+CERTIFICATE = {
+    "hosts": ["hook.demo.svc", "hook.demo.svc.cluster.local"],
+    "secret": {"name": "hook-tls"},
+    "validity": "365d",
+    "keyType": "rsa-2048",
+    "keyEncoding": "pkcs1",
+    "usages": ["digital-signature", "key-encipherment"],
+    "subject": "none",
+    "uris": ["none"],
+    "emails": ["none"],
+    "additionalOutputs": ["none"],
+}
 OPTIONS = {
+    "settle": "3s",
+    "timeout": "45s",
+    "logLevel": "debug",
+    "logFormat": "json",
     "imagePullSecrets": ["a", {"name": "b"}],
     "image": {"pullPolicy": "Always"},
     "cronJob": {"schedule": "1 2 * * *", "timeZone": "Etc/UTC", "repairSchedule": "* * * * *"},
     "resources": {"requests": {"cpu": "300m"}},
     "securityContext": {"runAsUser": 1000},
     "jobs": {
+        "restartTimeout": "7m",
         "backoffLimit": 1,
         "ttlSecondsAfterFinished": 60,
         "annotations": {"a": "b"},
@@ -35,8 +49,22 @@ OPTIONS = {
 }
 
 
+def jobs_in(documents):
+    found = of_kind(documents, "CronJob") + of_kind(documents, "Job")
+    return sorted(found, key=lambda each: each["metadata"]["name"])
+
+
+def take_arguments(job):
+    """The command, and the flags in any order. `--usage=a,b` means `--usage=a --usage=b`."""
+    command, *flags = pod_of(job)["spec"]["containers"][0].pop("args")
+    found = Counter()
+    for flag in flags:
+        name, _, value = flag.partition("=")
+        found.update([f"{name}={each}" for each in value.split(",")] if name == "--usage" else [flag])
+    return command, found
+
+
 def without_names(job):
-    """The two differ by design only in their names, and in the flags that describe the certificate."""
     pod = pod_of(job)
     labels = pod["metadata"]["labels"]
     labels.pop("app.kubernetes.io/instance", None)
@@ -44,8 +72,7 @@ def without_names(job):
         assert labels[label] == job["metadata"]["name"]
         labels[label] = "its name"
     [container] = pod["spec"]["containers"]
-    container["args"] = sorted(flag for flag in container["args"] if not CERTIFICATE_FLAG.match(flag))
-    del pod["spec"]["serviceAccountName"], container["image"]
+    del pod["spec"]["serviceAccountName"]
     del container["volumeMounts"][0]["name"], pod["spec"]["volumes"][0]["name"]
     return job["metadata"].get("annotations"), job["spec"]
 
@@ -67,12 +94,7 @@ def both(helm, tool, tmp_path):
         )
         flags = [f"--image={IMAGE}", "--namespace=demo", f"--values={tmp_path / 'values.yaml'}"]
         converted = list(filter(None, yaml.safe_load_all(tool.run("convert", *flags, stdin=manifests).out)))
-        same = {
-            "layout": "secret",
-            "podSelector": "",
-            "keyType": "rsa-2048",
-            "name": "serving-cert-webhook-init",
-        }
+        same = CERTIFICATE | {"layout": "secret", "podSelector": "", "name": "serving-cert-webhook-init"}
         # The example lowers the library's memory limit.
         same["resources"] = {"limits": {"memory": "64Mi"}}
         return converted, helm.template(chart, {"webhook-init": merged(same, options)})
@@ -82,14 +104,25 @@ def both(helm, tool, tmp_path):
 
 @pytest.mark.parametrize("options", [{}, OPTIONS])
 def test_the_jobs_are_the_same(both, options):
-    def jobs(documents):
-        found = of_kind(documents, "CronJob") + of_kind(documents, "Job")
-        return [without_names(each) for each in sorted(found, key=lambda each: each["metadata"]["name"])]
-
-    converted, library = map(jobs, both(options))
+    converted, library = map(jobs_in, both(options))
     assert len(converted) == 6
     for ours, theirs in zip(converted, library, strict=True):
-        assert yaml.safe_dump(ours) == yaml.safe_dump(theirs)
+        (command, flags), (their_command, their_flags) = take_arguments(ours), take_arguments(theirs)
+        assert command == their_command
+        # The library needs a Service, where a Certificate has only hosts.
+        assert their_flags - flags == Counter(["--service=hook"])
+        # `convert` spells the default issuer out, and only its install Job takes over from cert-manager.
+        expected = ["--issuer=self-signed"]
+        if ours["kind"] == "Job":
+            [warning] = [flag for flag in flags if flag.startswith("--warning=")]
+            expected += [
+                warning,
+                "--replace-certificate=serving-cert",
+                "--await-webhook=validating/hook.demo/labels.example.com",
+                "--await-webhook=mutating/hook.demo/mpod.example.com",
+            ]
+        assert flags - their_flags == Counter(expected)
+        assert yaml.safe_dump(without_names(ours)) == yaml.safe_dump(without_names(theirs))
 
 
 def test_the_alerts_and_the_match_condition_are_the_same(both):
