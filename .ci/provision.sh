@@ -112,28 +112,28 @@ need_server() {
   has "$1" && return
   has apt-get || fail "install $1 and put it on PATH"
   say "Unpacking the package $2 into $tools"
-  local folder=$tools/$2
-  rm -rf "$folder"
-  mkdir -p "$folder" "$tools/bin"
-  (cd "$folder" && apt-get download -qq "$2" 2>/dev/null) || {
+  local directory=$tools/$2
+  rm -rf "$directory"
+  mkdir -p "$directory" "$tools/bin"
+  (cd "$directory" && apt-get download -qq "$2" 2>/dev/null) || {
     update_package_lists
-    (cd "$folder" && apt-get download -qq "$2")
+    (cd "$directory" && apt-get download -qq "$2")
   }
-  dpkg-deb --extract "$folder"/*.deb "$folder"
-  ln -sf "$folder"/usr/bin/* "$tools/bin"
+  dpkg-deb --extract "$directory"/*.deb "$directory"
+  ln -sf "$directory"/usr/bin/* "$tools/bin"
 }
 
-# from_conda_forge PACKAGES FOLDER PROGRAM...: links only these, as an environment may bring its own Python.
+# from_conda_forge PACKAGES DIRECTORY PROGRAM...: links only these, as an environment may bring its own Python.
 from_conda_forge() {
-  local package=$1 folder=$2 environment=$tools/conda/${1//[= ]/-} program packages
+  local package=$1 directory=$2 environment=$tools/conda/${1//[= ]/-} program packages
   read -ra packages <<<"$package"
   shift 2
   if [[ ! -x $environment/bin/$1 ]]; then
     say "Installing $package from conda-forge into $tools"
     micromamba create --yes --quiet --prefix "$environment" --override-channels -c conda-forge "${packages[@]}" >&2
   fi
-  mkdir -p "$folder"
-  for program; do ln -sf "$environment/bin/$program" "$folder/"; done
+  mkdir -p "$directory"
+  for program; do ln -sf "$environment/bin/$program" "$directory/"; done
 }
 
 # download URL CHECKSUM_URL FILE: the file appears only if its SHA-256 matches.
@@ -161,7 +161,7 @@ architecture() {
 }
 
 download_kubernetes() {
-  local version=v$1 folder=$2 program url
+  local version=v$1 directory=$2 program url
   shift 2
   need_downloads
   if [[ $version != v*.*.* ]]; then
@@ -171,7 +171,7 @@ download_kubernetes() {
   fi
   for program; do
     url=$kubernetes_releases/$version/bin/linux/$(architecture)/$program
-    [[ -x $folder/$program ]] || download "$url" "$url.sha256" "$folder/$program"
+    [[ -x $directory/$program ]] || download "$url" "$url.sha256" "$directory/$program"
   done
 }
 
@@ -183,16 +183,16 @@ need_kubernetes() {
   if has "$@" && [[ -z $wanted || $(kube-apiserver --version) =~ v$wanted([^0-9]|$) ]]; then return; fi
 
   local version=${wanted:-$default_kubernetes}
-  local folder=$tools/kubernetes-$version
-  if ! PATH=$folder has "$@"; then
+  local directory=$tools/kubernetes-$version
+  if ! PATH=$directory has "$@"; then
     if has micromamba; then
-      from_conda_forge "kubernetes-server=$version" "$folder" "$@"
+      from_conda_forge "kubernetes-server=$version" "$directory" "$@"
     else
-      download_kubernetes "$version" "$folder" "$@"
+      download_kubernetes "$version" "$directory" "$@"
     fi
   fi
-  PATH=$folder:$PATH
-  export KUBEBUILDER_ASSETS=$folder
+  PATH=$directory:$PATH
+  export KUBEBUILDER_ASSETS=$directory
 }
 
 # Debian 13's only recommends netavark, and fails without it.
@@ -227,19 +227,19 @@ need_kubectl() {
 
 # need_helm VERSION: provides it as helm3 or helm4.
 need_helm() {
-  local name=helm${1%%.*} folder=$tools/helm-$1 url
+  local name=helm${1%%.*} directory=$tools/helm-$1 url
   has "$name" && return
   mkdir -p "$tools/bin"
   if has helm && [[ $(helm version --short) == "v${1%%.*}."* ]]; then
-    folder=$(dirname "$(command -v helm)")
+    directory=$(dirname "$(command -v helm)")
   elif has micromamba; then
-    from_conda_forge "kubernetes-helm=$1" "$folder" helm
+    from_conda_forge "kubernetes-helm=$1" "$directory" helm
   else
     url=$helm_releases/helm-v$1-linux-$(architecture).tar.gz
-    download "$url" "$url.sha256sum" "$folder/helm.tar.gz"
-    tar -xzf "$folder/helm.tar.gz" -C "$folder" --strip-components=1
+    download "$url" "$url.sha256sum" "$directory/helm.tar.gz"
+    tar -xzf "$directory/helm.tar.gz" -C "$directory" --strip-components=1
   fi
-  ln -sf "$folder/helm" "$tools/bin/$name"
+  ln -sf "$directory/helm" "$tools/bin/$name"
 }
 
 need_helm4() { need_helm "$helm4_version"; }

@@ -12,23 +12,23 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 
-/** For each FOLDER PORT: loads the key as a server would, and verifies localhost:PORT by ca.crt. */
+/** For each DIRECTORY PORT: loads the key as a server would, and verifies localhost:PORT by ca.crt. */
 class Handshake {
   public static void main(String[] arguments) throws Exception {
     for (int index = 0; index < arguments.length; index += 2) {
-      Path folder = Path.of(arguments[index]);
-      Certificate presented = connect(folder, Integer.parseInt(arguments[index + 1]));
-      String key = Files.readString(folder.resolve("tls.key")).replaceAll("-----.*-----", "");
+      Path directory = Path.of(arguments[index]);
+      Certificate presented = connect(directory, Integer.parseInt(arguments[index + 1]));
+      String key = Files.readString(directory.resolve("tls.key")).replaceAll("-----.*-----", "");
       KeyFactory.getInstance(presented.getPublicKey().getAlgorithm())
           .generatePrivate(new PKCS8EncodedKeySpec(Base64.getMimeDecoder().decode(key)));
-      System.out.println(folder);
+      System.out.println(directory);
     }
   }
 
-  static Certificate connect(Path folder, int port) throws Exception {
+  static Certificate connect(Path directory, int port) throws Exception {
     KeyStore roots = KeyStore.getInstance("PKCS12");
     roots.load(null, null);
-    try (InputStream file = Files.newInputStream(folder.resolve("ca.crt"))) {
+    try (InputStream file = Files.newInputStream(directory.resolve("ca.crt"))) {
       roots.setCertificateEntry("ca", CertificateFactory.getInstance("X.509").generateCertificate(file));
     }
     TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");

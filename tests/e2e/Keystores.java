@@ -7,7 +7,7 @@ import javax.net.ssl.SSLServerSocket;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 
-/** PASSWORD FOLDER...: mutual TLS with itself, from each folder's keystore.p12 and truststore.p12. */
+/** PASSWORD DIRECTORY...: mutual TLS with itself, from each directory's keystore.p12 and truststore.p12. */
 class Keystores {
   public static void main(String[] arguments) throws Exception {
     char[] password = arguments[0].toCharArray();

@@ -4,7 +4,7 @@ from harness import need
 from harness.account import Account
 
 
-def as_stranger() -> tuple[str, ...]:
+def as_another_user() -> tuple[str, ...]:
     """A user with no passwd entry and no privileges, who owns what the test owns."""
     return (need.program("unshare"), "--map-user=1000750000", "--map-group=0")
 

@@ -4,7 +4,7 @@ import os
 import stat
 
 import pytest
-from namespaces import after_mounting, as_stranger
+from namespaces import after_mounting, as_another_user
 from trust import accepts
 
 from harness import certs, need
@@ -38,7 +38,7 @@ def test_a_directory_alone_needs_no_cluster_whatever_the_kubeconfig(tool, tmp_pa
 @pytest.mark.parametrize("umask", [0o000, 0o077, 0o777], ids=oct)
 def test_modes_hold_under_any_umask(tool, tmp_path, umask):
     directory = tmp_path / "certs"
-    tool.run("run", "--cert-dir", directory, umask=umask, under=as_stranger())
+    tool.run("run", "--cert-dir", directory, umask=umask, under=as_another_user())
     assert modes(directory) == {
         "tls.crt": 0o644,
         "tls.key": 0o640,
@@ -113,14 +113,14 @@ def test_damaged_files_are_restored_from_the_secret(live, proxy):
     assert (live.files, proxy.writes) == (live.stored, [])
 
 
-@pytest.mark.parametrize("obstacle", ["permissions", "read-only mount", "file"])
-def test_an_unwritable_directory_fails_before_any_write_to_the_api(fresh, proxy, obstacle):
-    under = as_stranger()
-    if obstacle == "file":
+@pytest.mark.parametrize("cause", ["permissions", "read-only mount", "file"])
+def test_an_unwritable_directory_fails_before_any_write_to_the_api(fresh, proxy, cause):
+    under = as_another_user()
+    if cause == "file":
         fresh.cert_dir.touch()
     else:
         fresh.cert_dir.mkdir(0o555)
-    if obstacle == "read-only mount":
+    if cause == "read-only mount":
         under = after_mounting('mount -t tmpfs -o ro none "$1"', fresh.cert_dir)
     assert f"cannot write {fresh.cert_dir}" in fresh.run(under=under, expect=1).err
     assert proxy.writes == []
@@ -134,5 +134,5 @@ def test_a_full_disk_is_named(tool, tmp_path):
 def test_an_assigned_uid_with_no_home_on_a_read_only_root_works(fresh):
     fresh.cert_dir.mkdir()
     read_only = after_mounting('mount --bind "$1" "$1"; mount -o remount,bind,ro /', fresh.cert_dir)
-    fresh.run(in_pod=True, under=read_only + as_stranger(), env={"HOME": None}, cwd="/")
+    fresh.run(in_pod=True, under=read_only + as_another_user(), env={"HOME": None}, cwd="/")
     assert fresh.trusts(fresh.files)

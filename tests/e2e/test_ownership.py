@@ -24,7 +24,7 @@ def shop_key(encoding, password=b""):
     return key.private_bytes(encoding, PrivateFormat.PKCS8, cipher)
 
 
-STRANGERS = {
+FOREIGN_SECRETS = {
     "ingress": {"tls.crt": SHOP.cert, "tls.key": SHOP.key},
     "der": {
         "tls.crt": certs.parse(SHOP.cert)[0].public_bytes(Encoding.DER),
@@ -63,9 +63,9 @@ def url_entry(sandbox, host, name):
 # Secrets.
 
 
-@pytest.mark.parametrize("content", STRANGERS)
-def test_a_strangers_key_is_never_replaced(fresh, sandbox, content):
-    sandbox.create(objects.secret(SECRET, STRANGERS[content]))
+@pytest.mark.parametrize("content", FOREIGN_SECRETS)
+def test_a_foreign_key_is_never_replaced(fresh, sandbox, content):
+    sandbox.create(objects.secret(SECRET, FOREIGN_SECRETS[content]))
 
     for command in (["run"], ["refresh", "--force", "--revoke"]):
         log = fresh.start(*command).finish(1).err
@@ -74,14 +74,14 @@ def test_a_strangers_key_is_never_replaced(fresh, sandbox, content):
     assert not (fresh.cert_dir / "tls.key").exists()
 
 
-def test_a_strangers_key_under_the_entry_names_given_is_refused_with_its_hosts(fresh, sandbox):
+def test_a_foreign_key_under_the_entry_names_given_is_refused_with_its_hosts(fresh, sandbox):
     sandbox.create(objects.secret(SECRET, {"c.pem": SHOP.cert, "k.pem": SHOP.key}))
     assert "shop.example.com" in fresh.run("--cert-name=c.pem", "--key-name=k.pem", expect=1).err
     assert fresh.writes == []
 
 
 def test_a_cas_key_stays_even_though_our_target_trusts_that_ca(fresh, sandbox):
-    sandbox.create(objects.secret(SECRET, STRANGERS["a CA"], "kubernetes.io/tls"))
+    sandbox.create(objects.secret(SECRET, FOREIGN_SECRETS["a CA"], "kubernetes.io/tls"))
     fresh.set_bundle(ROOT.cert)
     assert "--adopt" in fresh.run(expect=1).err
     assert fresh.writes == []
@@ -180,8 +180,8 @@ def test_adopting_replaces_a_controllers_key(fresh):
 
 
 @pytest.mark.parametrize("content", ["ingress", "der"])
-def test_adopting_replaces_a_strangers_key_and_is_needed_only_once(fresh, sandbox, proxy, content):
-    sandbox.create(objects.secret(SECRET, STRANGERS[content], "kubernetes.io/tls"))
+def test_adopting_replaces_a_foreign_key_and_is_needed_only_once(fresh, sandbox, proxy, content):
+    sandbox.create(objects.secret(SECRET, FOREIGN_SECRETS[content], "kubernetes.io/tls"))
     fresh.run("--adopt")
     assert fresh.trusts(fresh.files)
 
@@ -299,8 +299,8 @@ def test_a_misspelt_service_exposes_nothing(fresh, sandbox):
     assert fresh.writes == []
 
 
-def test_nothing_is_exposed_or_applied_when_the_secret_is_a_strangers(bare, sandbox):
-    sandbox.create(objects.secret("web-tls", STRANGERS["ingress"]))
+def test_nothing_is_exposed_or_applied_when_the_secret_is_foreign(bare, sandbox):
+    sandbox.create(objects.secret("web-tls", FOREIGN_SECRETS["ingress"]))
     file = manifests.validating(bare, sandbox.webhook(sandbox.client(service="web")))
     assert "--adopt" in bare.sibling("--service=web").run("--expose=app=web", "--apply", file, expect=1).err
     assert bare.writes == []
@@ -309,17 +309,17 @@ def test_nothing_is_exposed_or_applied_when_the_secret_is_a_strangers(bare, sand
 # Keys outside the Secret that we write.
 
 
-def test_cert_manager_is_never_pointed_at_a_strangers_key(release, sandbox, cert_manager):
-    sandbox.create(objects.secret("shop-tls", STRANGERS["ingress"], "kubernetes.io/tls"))
+def test_cert_manager_is_never_pointed_at_a_foreign_key(release, sandbox, cert_manager):
+    sandbox.create(objects.secret("shop-tls", FOREIGN_SECRETS["ingress"], "kubernetes.io/tls"))
     log = release.run("--issuer=cert-manager", "--secret=shop-tls", expect=1).err
     assert all(word in log for word in ("shop.example.com", "--secret"))
     assert release.writes == []
 
 
 @pytest.mark.parametrize("store", [[], ["--no-secret"]])
-def test_a_strangers_key_in_the_directory_is_replaced_only_with_adopt(fresh, store):
+def test_a_foreign_key_in_the_directory_is_replaced_only_with_adopt(fresh, store):
     fresh.cert_dir.mkdir()
-    for name, content in STRANGERS["ingress"].items():
+    for name, content in FOREIGN_SECRETS["ingress"].items():
         (fresh.cert_dir / name).write_bytes(content)
 
     log = fresh.run(*store, expect=1).err

@@ -33,9 +33,9 @@ def assert_refused(account, kind, name, changes):
 
 
 def test_the_targets_get_their_bundles_and_no_other_change(bare, sandbox):
-    stranger = sandbox.webhook(sandbox.client(service="other", bundle=OTHER_CA.cert), "stranger")
+    foreign = sandbox.webhook(sandbox.client(service="other", bundle=OTHER_CA.cert), "foreign")
     for flag in ("validating", "mutating"):
-        bare.name(flag, sandbox.configuration(KINDS[flag], [sandbox.webhook(sandbox.client()), stranger]))
+        bare.name(flag, sandbox.configuration(KINDS[flag], [sandbox.webhook(sandbox.client()), foreign]))
     crd = bare.add("crd")
     apiservice = bare.add("apiservice", insecureSkipTLSVerify=True)
     flags = ("--secret-label=team=a", "--secret-annotation=note=b")
@@ -68,9 +68,9 @@ def test_the_targets_get_their_bundles_and_no_other_change(bare, sandbox):
                 "the Service": set_field("/webhooks/0/clientConfig/service/name", "thief"),
                 "the path": set_field("/webhooks/0/clientConfig/service/path", "/other"),
                 "a URL": set_field("/webhooks/0/clientConfig", {"url": "https://thief.example.com"}),
-                "a stranger's bundle": set_field("/webhooks/1/clientConfig/caBundle", bundle),
-                "no stranger's bundle": [{"op": "remove", "path": "/webhooks/1/clientConfig/caBundle"}],
-                "taking a stranger's webhook": set_field("/webhooks/1/clientConfig/service/name", "hook"),
+                "a foreign bundle": set_field("/webhooks/1/clientConfig/caBundle", bundle),
+                "no foreign bundle": [{"op": "remove", "path": "/webhooks/1/clientConfig/caBundle"}],
+                "taking a foreign webhook": set_field("/webhooks/1/clientConfig/service/name", "hook"),
                 "one more": set_field("/webhooks/-", sandbox.webhook(sandbox.client(), "more")),
                 "one fewer": [{"op": "remove", "path": "/webhooks/1"}],
                 "none": {"webhooks": None},
@@ -206,7 +206,7 @@ def test_the_record_and_the_mark_of_a_restart_pass(live, sandbox):
     assert mark.items() <= workload["spec"]["template"]["metadata"]["annotations"].items()
 
 
-def test_a_selector_reaches_no_strangers_object(bare, sandbox):
+def test_a_selector_reaches_no_foreign_object(bare, sandbox):
     bare.add("validating", labels={"hook": sandbox.namespace})
     other = sandbox.client(service="other")
     theirs = {

@@ -108,11 +108,11 @@ def test_old_pods_stay_trusted_without_their_secret_and_a_revoked_ca_stays_out(l
 def test_only_our_services_and_urls_are_filled(bare, sandbox):
     theirs = certs.make("another CA", ca=True).cert
     clients = {
-        "stranger": sandbox.client(service="other", bundle=theirs),
+        "foreign": sandbox.client(service="other", bundle=theirs),
         "ours": sandbox.client(),
         "second": sandbox.client(service="two"),
         "url": {"url": "https://Hook.Example.com:9443/validate"},
-        "empty-stranger": sandbox.client(service="other"),
+        "empty-foreign": sandbox.client(service="other"),
         "namesake": objects.client_config("elsewhere", "hook", 443),
         "other-url": {"url": "https://hook.example.com.evil.example/hook.example.com"},
     }
@@ -221,7 +221,7 @@ def test_only_a_bundle_with_a_certificate_is_kept_or_copied(live, options):
 def test_each_webhook_gets_its_own_bundle(live, options):
     live.server = ["--service=hook,two,three", f"--secret={SECRET}"]
     keep(live, *options)
-    before = [("a", "hook", ONE), ("b", "two", TWO), ("c", "hook", THREE), ("d", "stranger", TWO + THREE)]
+    before = [("a", "hook", ONE), ("b", "two", TWO), ("c", "hook", THREE), ("d", "foreign", TWO + THREE)]
     stored = b"" if options else live.sandbox.secret()["ca.crt"]
 
     def filled(**services):
@@ -230,7 +230,7 @@ def test_each_webhook_gets_its_own_bundle(live, options):
     assert filled(c="hook", b="two", a="hook") == [THREE, TWO, ONE]
     assert filled(new="two", newer="hook") == [TWO, ONE]
     assert filled(a="two", b="hook", d="hook") == [TWO, ONE, ONE]
-    assert filled(a="three", b="stranger") == [stored, b""]
+    assert filled(a="three", b="foreign") == [stored, b""]
 
 
 def test_a_service_that_has_moved_to_its_own_secret_keeps_its_own_bundle(fresh, sandbox):

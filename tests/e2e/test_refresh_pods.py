@@ -75,13 +75,13 @@ def test_the_first_job_after_an_install_restarts_nothing(fresh, sandbox, proxy, 
     assert fresh.record["workloads"] == ["Deployment/hook"]
 
 
-@pytest.mark.parametrize("doubt", ["an older container", "another CA", "no right to list pods"])
-def test_the_first_job_restarts_pods_that_may_hold_another_certificate(fresh, sandbox, proxy, doubt):
+@pytest.mark.parametrize("cause", ["an older container", "another CA", "no permission to list pods"])
+def test_the_first_job_restarts_pods_that_may_hold_another_certificate(fresh, sandbox, proxy, cause):
     workload = allowed(fresh, Workload(sandbox))
     fresh.run()
-    if doubt == "an older container":
+    if cause == "an older container":
         report_running(sandbox, workload.pod, datetime.now(timezone.utc) - timedelta(minutes=10))
-    elif doubt == "another CA":
+    elif cause == "another CA":
         fresh.set_bundle(certs.make("an earlier tool", ca=True).cert + fresh.bundles[0])
     else:
         fresh.account = fresh.account_with([*fresh.rules, workload.rules[0]], revokes=False)

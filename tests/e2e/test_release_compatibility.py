@@ -252,14 +252,14 @@ def test_its_secret_gains_the_issuer_from_the_first_run_that_names_it(fresh):
 
 @pytest.mark.parametrize("command", ["run", "refresh"])
 def test_its_revocation_in_the_last_step_removes_only_what_it_names(live, sandbox, command):
-    old, stranger = sandbox.secret()["ca.crt"], certs.make("stranger", ca=True).cert
+    old, foreign = sandbox.secret()["ca.crt"], certs.make("foreign", ca=True).cert
     live.refresh("--force")
     new = sandbox.secret()["ca.crt"].removeprefix(old)
     live.set_secret_data({"ca.crt": new})
-    live.set_bundle(stranger + old + new)
+    live.set_bundle(foreign + old + new)
     without_record(live, **{"revoking": "true", "revoking-cas": certs.fingerprints(old)[0][:16]})
     live.command(command)
-    assert live.bundles == [stranger + new]
+    assert live.bundles == [foreign + new]
     assert REVOKING not in sandbox.get("Secret", SECRET)["metadata"]["annotations"]
 
 

@@ -43,7 +43,7 @@ def test_a_mistyped_secret_is_not_created(live, command):
     assert live.writes == []
 
 
-def test_a_strangers_secret_is_never_written(fresh):
+def test_a_foreign_secret_is_never_written(fresh):
     data = fresh.secret_data(names=["shop.example.com"])
     fresh.sandbox.create(objects.secret(SECRET, data))
     assert "not webhook-init's to renew" in alone(fresh, "refresh", "--force", expect=1).err

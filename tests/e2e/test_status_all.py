@@ -245,11 +245,11 @@ def test_a_revoked_ca_fails_only_where_its_namespace_has_a_say(live, sandbox, re
     here, there = sandbox.namespace, sandbox.unique("other")
     listed = certs.make("listed", ca=True)
     reissued = certs.make("same key", ca=True, key=load_pem_private_key(listed.key, None)).cert
-    scoped, by_stranger = (certs.make(name, ca=True).cert for name in ("scoped", "by a stranger"))
+    scoped, by_other_tool = (certs.make(name, ca=True).cert for name in ("scoped", "by another tool"))
     revoke(here, ours)
     revoke(here, listed.cert)
     revoke(here, scoped, f"two.{here}.svc", "hook.example.com", f"hook.{there}.svc")
-    revoke(there, by_stranger)
+    revoke(there, by_other_tool)
     sandbox.create(objects.loopback_service("two"))
     sandbox.api.create(objects.loopback_service("hook"), there)
     sandbox.delete(VALIDATING, live.first)
@@ -272,7 +272,7 @@ def test_a_revoked_ca_fails_only_where_its_namespace_has_a_say(live, sandbox, re
         "unlisted-ca": sandbox.client(bundle=VALID),
         "unlisted-service": sandbox.client(bundle=scoped),
         "skipped-block": sandbox.client(bundle=VALID + indented(listed.cert)),
-        "a-strangers-list": sandbox.client(bundle=by_stranger),
+        "another-tools-list": sandbox.client(bundle=by_other_tool),
         "their-service": theirs(listed.cert + scoped),
         "any-url": url(listed.cert),
         "unlisted-url": url(scoped, "other.example.com"),

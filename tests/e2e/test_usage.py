@@ -39,10 +39,12 @@ def test_wrong_flags_exit_2_before_anything_is_touched(tool, sandbox, proxy, tmp
     outcomes = {}
     for line in WRONG:
         proxy.reset()
-        folder = tmp_path / str(len(outcomes))
-        result = tool.run(*line.split(), "--service=hook", "--cert-dir", folder, account=account, expect=None)
+        directory = tmp_path / str(len(outcomes))
+        result = tool.run(
+            *line.split(), "--service=hook", "--cert-dir", directory, account=account, expect=None
+        )
         named = line.split()[1] in result.err
-        outcomes[line] = (result.code, named, result.out, proxy.connections, folder.exists())
+        outcomes[line] = (result.code, named, result.out, proxy.connections, directory.exists())
     assert outcomes == dict.fromkeys(WRONG, (2, True, "", 0, False))
 
 

@@ -29,7 +29,7 @@ JUDGED_ANEW = {
     "root with RSA 768",
     "leaf with a negative serial",
     "intermediate's name outside the constraint",
-    "leaf sent with an unparsable stranger",
+    "leaf sent with an unparsable extra",
 }
 
 

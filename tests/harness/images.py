@@ -58,8 +58,8 @@ class Builder:
         need.root("build images")
         self._directory = directory
         settings = directory / "storage.conf"
-        folders = f'graphroot = "{directory}/store"\nrunroot = "{directory}/run"\n'
-        settings.write_text(f'[storage]\ndriver = "{storage_driver}"\n{folders}')
+        roots = f'graphroot = "{directory}/store"\nrunroot = "{directory}/run"\n'
+        settings.write_text(f'[storage]\ndriver = "{storage_driver}"\n{roots}')
         # For any buildah that is to use this store.
         self.environment = {"CONTAINERS_STORAGE_CONF": str(settings)}
 

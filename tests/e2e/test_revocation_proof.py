@@ -301,10 +301,10 @@ def test_the_ca_of_the_issuer_that_a_service_has_moved_to_stays(live, sandbox, h
 
 
 def test_a_ca_that_we_never_recorded_goes_only_with_a_restart(live, sandbox):
-    stranger = certs.make("another tool", ca=True).cert
-    live.set_bundle(stranger + live.bundles[0])
+    foreign = certs.make("another tool", ca=True).cert
+    live.set_bundle(foreign + live.bundles[0])
     live.refresh("--force", "--revoke")
-    assert live.bundles == [stranger + sandbox.secret()["ca.crt"]]
+    assert live.bundles == [foreign + sandbox.secret()["ca.crt"]]
 
     live.refresh("--revoke", rolling(live).flag)
 

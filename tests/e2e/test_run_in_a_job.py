@@ -1,4 +1,4 @@
-"""`run --linger`, and the warning about a webhook that would refuse the pod of a repair."""
+"""`run --linger` and `--repair-only`, and the warning about a webhook that would refuse a repair's pod."""
 
 import pytest
 from hook_release import SECRET

@@ -103,7 +103,7 @@ def test_a_plain_restart_finishes_a_stalled_revocation(live, workload):
     assert live.status()["ok"]
 
 
-@pytest.mark.parametrize("bundle", [b"", certs.make("stranger", ca=True).cert], ids=["empty", "stranger"])
+@pytest.mark.parametrize("bundle", [b"", certs.make("foreign", ca=True).cert], ids=["empty", "foreign"])
 def test_other_bundles_are_no_evidence_of_a_revocation(live, bundle):
     stored = live.stored
     live.set_bundle(bundle)
