@@ -168,7 +168,7 @@ enum class Storage {
   /// A Secret that someone else fills. An invalid certificate in it is an error.
   external,
   /// A Secret that cert-manager fills. An invalid certificate in it is waited out.
-  managed,
+  cert_manager,
 };
 
 struct Spec {
@@ -233,8 +233,5 @@ struct Spec {
   }
   bool needs_cluster() const;
 };
-
-/// The Secret's name when `--secret` is omitted.
-std::string default_secret_name(std::string_view service, std::string_view issuer);
 
 }  // namespace webhook_init::rotation
