@@ -1,27 +1,34 @@
-"""docs/values.md has one row for each value in the library's values.yaml, with the same default."""
+"""The library's values.yaml is the reference for its values, so each needs a comment."""
 
-import json
 import re
 
 import yaml
 
 from harness import ROOT
 
-ROW = re.compile(r"^\| `([\w.]+)` \| `([^`]*)` \| \S.* \|$", re.MULTILINE)
+LIBRARY = ROOT / "charts/webhook-init"
 
 
-def leaves(values, prefix=""):
-    for key, value in values.items():
-        if isinstance(value, dict) and value:
-            yield from leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+def unexplained(text, node=None):
+    """The keys with no comment on the line above. A block of keys needs none, as its members have theirs."""
+    lines = text.splitlines()
+    for key, value in (node or yaml.compose(text)).value:
+        if isinstance(value, yaml.MappingNode) and not value.flow_style:
+            yield from unexplained(text, value)
+        elif not re.match(r" *# [^-]", lines[key.start_mark.line - 1]):
+            yield key.value
 
 
-def test_the_reference_has_every_value_once_with_its_default():
-    values = yaml.safe_load((ROOT / "charts/webhook-init/values.yaml").read_text())
-    rows = ROW.findall((ROOT / "docs/values.md").read_text())
+def test_every_value_has_a_comment():
+    assert list(unexplained((LIBRARY / "values.yaml").read_text())) == []
 
-    # As JSON, because Python takes 0 for False.
-    documented = sorted(f"{key}: {json.dumps(yaml.safe_load(default))}" for key, default in rows)
-    assert documented == sorted(f"{key}: {json.dumps(default)}" for key, default in leaves(values))
+
+def test_a_value_without_a_comment_is_noticed():
+    assert list(unexplained("# A.\na: 1\nb: {}\nc:\n  # D.\n  d: 1\n  e: []\n")) == ["b", "e"]
+
+
+def test_the_manual_names_every_public_template():
+    sources = "".join(file.read_text() for file in (LIBRARY / "templates").iterdir())
+    templates = set(re.findall(r'define "webhook-init\.(\w+)"', sources))
+    listed = set(re.findall(r"`(?:webhook-init\.)?(\w+)`", (ROOT / "docs/values.md").read_text()))
+    assert templates and templates - listed == set()
