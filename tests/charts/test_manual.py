@@ -1,12 +1,14 @@
 """The charts that the docs tell people to write. A block's first line names its file."""
 
+import re
 import subprocess
 
 import pytest
+import yaml
 from rendered import arguments, job_for, of_kind, only, permissions, pod_of, scheduled
 
-from harness import manual
-from harness.helm import add_library
+from harness import ROOT, manual
+from harness.helm import VERSIONS, Helm, add_library
 
 
 @pytest.fixture
@@ -18,9 +20,11 @@ def chart(tmp_path):
 
 
 def paste(blocks, chart):
+    """The library keeps its present version, whichever the manual shows."""
+    version = yaml.safe_load((ROOT / "charts/webhook-init/Chart.yaml").read_text())["version"]
     for block in blocks:
         with (chart / block.splitlines()[0].removeprefix("# ")).open("a") as file:
-            file.write(block)
+            file.write(re.sub(r"version: [0-9.]+", f"version: {version}", block))
 
 
 def test_the_quick_start_is_a_whole_set_up(helm, chart):
@@ -41,11 +45,51 @@ def test_the_quick_start_is_a_whole_set_up(helm, chart):
     assert ("demo", "", "secrets", "hook-tls", "create") in permissions(documents, pod["serviceAccountName"])
 
 
+def optional_chart(directory):
+    """Its objects are named after the release and the chart."""
+    (directory / "templates").mkdir(parents=True)
+    (directory / "Chart.yaml").write_text(f"apiVersion: v2\nname: {directory.name}\nversion: 1.0.0\n")
+    add_library(directory)
+    values = manual.blocks("charts.md", "yaml", "Add it to a chart")[1] + "  enabled: true\n"
+    values = values.replace("{{ .Release.Name }}", "{{ .Release.Name }}-{{ .Chart.Name }}")
+    values = values.replace("registry.example.com/", "")
+    paste([values, *manual.blocks("charts.md", "yaml", "Making the library optional")], directory)
+    return directory
+
+
+@pytest.mark.parametrize("program", VERSIONS)
+def test_the_library_can_be_optional(program, scratch, tmp_path):
+    helm, chart = Helm(program, scratch), optional_chart(tmp_path / "shop")
+
+    assert "--service=hook-shop" in arguments(scheduled(helm.template(chart)))
+    assert helm.template(chart, {"webhook-init": {"enabled": False}}) == []
+
+
+@pytest.mark.parametrize("program", VERSIONS)
+def test_an_umbrella_chart_sets_the_values_of_each_subchart(program, scratch, tmp_path):
+    dependencies = [{"name": optional_chart(tmp_path / "charts" / name).name} for name in ("shop", "billing")]
+    dependencies = [each | {"version": "1.0.0"} for each in dependencies]
+    metadata = {"apiVersion": "v2", "name": "platform", "version": "1.0.0", "dependencies": dependencies}
+    (tmp_path / "Chart.yaml").write_text(yaml.safe_dump(metadata))
+    paste(manual.blocks("charts.md", "yaml", "Umbrella charts"), tmp_path)
+    helm = Helm(program, scratch)
+
+    cron_job = scheduled(helm.template(tmp_path))
+    both = helm.template(tmp_path, {"billing": {"webhook-init": {"enabled": True}}})
+
+    assert {"--service=hook-shop", "--validity=90d"} <= set(arguments(cron_job))
+    assert pod_of(cron_job)["spec"]["containers"][0]["image"].startswith("registry.example.com/webhook-init:")
+    names = [(each["kind"], each["metadata"]["name"]) for each in both]
+    assert ("CronJob", "hook-billing-webhook-init") in names
+    assert len(names) == len(set(names))
+
+
 @pytest.fixture
 def kubebuilder_chart(chart):
     helper = '{{ define "shop.resourceName" }}{{ .context.Release.Name }}-shop-{{ .suffix }}{{ end }}'
     (chart / "templates/_helpers.tpl").write_text(helper)
-    paste(manual.blocks("kubebuilder.md", "yaml"), chart)
+    dependency, *_, resources = manual.blocks("charts.md", "yaml", "Add it to a chart")
+    paste([dependency, resources, *manual.blocks("charts.md", "yaml", "A kubebuilder chart")], chart)
     return chart
 
 
@@ -73,7 +117,7 @@ def test_the_kubebuilder_conversion_removes_only_the_injection_annotation(tmp_pa
     crd.parent.mkdir(parents=True)
     kept = "metadata:\n  annotations:\n    example.com/kept: here\n"
     crd.write_text(kept + "    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/serving-cert\n")
-    [command] = manual.blocks("kubebuilder.md", "sh", "3. Remove cert-manager's annotation from the CRDs")
+    [command] = manual.blocks("charts.md", "sh", "A kubebuilder chart")
 
     subprocess.run(["sh", "-c", command], cwd=tmp_path, check=True)
 

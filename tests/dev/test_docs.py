@@ -56,15 +56,15 @@ def test_a_broken_link_is_noticed(tmp_path):
     assert broken_links(page) == [("absent.md", ""), ("page.md", "comment")]
 
 
-def test_the_index_lists_every_page():
-    index = DOCS / "README.md"
-    listed = {file for file, _ in relative_links(index)}
-    assert set(DOCS.rglob("*.md")) - listed - {index} == set()
+def test_the_readme_lists_every_page():
+    listed = {file for file, _ in relative_links(ROOT / "README.md")}
+    assert set(DOCS.rglob("*.md")) - listed == set()
 
 
-def test_the_reasons_page_lists_exactly_the_codes_of_the_source():
+def test_the_manual_lists_exactly_the_codes_of_the_source():
     header = (ROOT / "src/base/reason.hpp").read_text()
     codes = re.findall(r'constexpr Reason \w+\{\s*"(\w+)"', header)
     assert len(codes) == header.count("constexpr Reason ") > 0
-    listed = re.findall(r"^\| `(\w+)` \|", prose(DOCS / "reasons.md"), re.MULTILINE)
+    section = prose(DOCS / "troubleshooting.md").split("\n## Reason codes\n")[1]
+    listed = re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)
     assert sorted(listed) == sorted(codes)

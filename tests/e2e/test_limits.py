@@ -1,4 +1,4 @@
-"""Input at and past the limits of docs/limits.md, under a cap on memory; and a full disk."""
+"""Input at and past the limits of docs/formats.md, under a cap on memory; and a full disk."""
 
 from pathlib import Path
 

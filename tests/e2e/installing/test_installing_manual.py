@@ -1,4 +1,4 @@
-"""The commands of docs/installing.md, docs/markers.md and docs/migrating.md, as printed and in order."""
+"""The commands of docs/installing.md and docs/migrating.md, as printed and in order."""
 
 import manifests
 import yaml
@@ -16,6 +16,10 @@ def run_commands(page, sandbox, tool):
         tool.run(*command, "--settle=10ms", account=sandbox.admin)
 
 
+def write_go_example(tool):
+    (tool.home / "webhook.go").write_text("package hook\n\n" + manual.blocks("installing.md", "go")[0])
+
+
 def test_installing(release, sandbox, tool):
     name = "validating-webhook-configuration"
     configuration = objects.new(VALIDATING, name, webhooks=[manifests.webhook(release, "a")])
@@ -24,6 +28,7 @@ def test_installing(release, sandbox, tool):
     file.write_text(yaml.safe_dump(configuration))
     sandbox.create(objects.crd("shop.example.com", None, "orders"))
     sandbox.create(objects.new(MUTATING, "shop-legacy"))
+    write_go_example(tool)
 
     run_commands("installing.md", sandbox, tool)
 
@@ -38,9 +43,9 @@ def test_installing(release, sandbox, tool):
 
 
 def test_markers(tool):
-    (tool.home / "webhook.go").write_text("package hook\n\n" + manual.blocks("markers.md", "go")[0])
-    [command] = manual.blocks("markers.md", "sh")
-    [output] = manual.blocks("markers.md", "yaml")
+    write_go_example(tool)
+    [command] = manual.blocks("installing.md", "sh", "Markers")
+    [output] = manual.blocks("installing.md", "yaml", "Markers")
 
     assert tool.run(*command.split()[1:]).out == output
 

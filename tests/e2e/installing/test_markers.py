@@ -177,7 +177,7 @@ def test_todays_markers_give_what_controller_gen_gives(tool, tmp_path):
 
 @pytest.mark.parametrize("example", [0, 1], ids=["today", "older"])
 def test_source_saved_on_windows_gives_the_same(example, tool):
-    text = manual.blocks("markers.md", "go")[example]
+    text = manual.blocks("installing.md", "go")[example]
     windows = b"\xef\xbb\xbf" + text.replace("\n", " \r\n").encode()
     assert printed(tool, "-", stdin=windows) == printed(tool, "-", stdin=text) != []
 
