@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev release. Sourced by ./dev, after provision.sh. docs/image.md describes the files and the variables.
+# ./dev release. Sourced by ./dev, after provision.sh. CONTRIBUTING.md describes the files and the variables.
 
 release_files=${RELEASE_DIRECTORY:-$PWD/build/dist}
 read -ra release_architectures <<<"${ARCHITECTURES:-amd64 arm64}"

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-/// Bounds on what we accept, all above what real clusters hold. docs/limits.md explains them.
+/// Bounds on what we accept, all above what real clusters hold. docs/formats.md explains them.
 namespace webhook_init::limits {
 
 inline constexpr std::size_t mebibyte = std::size_t{1024} * 1024;

@@ -23,7 +23,7 @@ struct Finding {
   Finding about(const std::string& subject) const { return {reason, subject + ": " + message}; }
 };
 
-/// docs/reasons.md explains each.
+/// docs/troubleshooting.md explains each.
 namespace reason {
 
 // The stored certificate.

@@ -234,7 +234,8 @@ Result convert_manifests(const Invocation& invocation) {
 
 Command convert_command() {
   return {.usage = {"convert", "Print manifests with Jobs of webhook-init in place of cert-manager.",
-                    "webhook-init convert --image registry.example.com/webhook-init:0.1.0 install.yaml"},
+                    "webhook-init convert --image registry.example.com/webhook-init:" WEBHOOK_INIT_VERSION
+                    " install.yaml"},
           .flags = convert_flags,
           .execute = convert_manifests};
 }

@@ -25,7 +25,7 @@ void make_hook(json::value& object, std::string_view events, int weight,
   annotations["helm.sh/hook-delete-policy"] = deletion;
 }
 
-JobOptions with_inherited(JobOptions options, const std::vector<Arguments>& certificates) {
+JobOptions with_workloads_settings(JobOptions options, const std::vector<Arguments>& certificates) {
   json::value& tolerations = options.values.at_pointer("/jobs/tolerations");
   for (const Arguments& each : certificates) {
     if (tolerations.as_array().empty()) tolerations = each.replacement().tolerations;
@@ -223,7 +223,8 @@ class NamespaceObjects {
 
 std::vector<json::value> objects_for(const Replacement& main, const std::vector<Arguments>& certificates,
                                      const Inventory& inventory, const JobOptions& options) {
-  return NamespaceObjects(main, certificates, inventory, with_inherited(options, certificates)).all();
+  return NamespaceObjects(main, certificates, inventory, with_workloads_settings(options, certificates))
+      .all();
 }
 
 }  // namespace webhook_init::convert

@@ -2,11 +2,11 @@
 
 import yaml
 
-from harness import objects
+from harness import VERSION, objects
 from harness.api import VALIDATING
 
 INJECT = "cert-manager.io/inject-ca-from"
-IMAGE = "registry.example.com/webhook-init:0.1.0"
+IMAGE = f"registry.example.com/webhook-init:{VERSION}"
 ACCOUNT = "serving-webhook-init"
 
 

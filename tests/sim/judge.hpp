@@ -10,7 +10,7 @@
 
 namespace webhook_init::sim {
 
-/// The cases in which no run can keep a promise, or even know that it should refuse. docs/architecture.md
+/// The cases in which no run can keep a promise, or even know that it should refuse. CONTRIBUTING.md
 /// says why.
 enum class Limit {
   /// A Secret is deleted or restored after a run has read it, and that run's write to another object, or its

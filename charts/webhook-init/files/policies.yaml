@@ -123,8 +123,8 @@ keep-from-secret:
   inputs:
     caKey: ca.crt
     hosts: []
-    # The Secret counts only once webhook-init has written it. Otherwise a stranger's CA would reach our targets,
-    # and make the stranger's Secret look like ours.
+    # The Secret counts only once webhook-init has written it. Otherwise another tool's CA would reach our targets,
+    # and make that tool's Secret look like ours.
     weIssue: true
   spec:
     <<: *keep
