@@ -99,8 +99,6 @@ Words Arguments::selector() const {
 }
 
 Words Arguments::awaited_webhooks() const {
-  // A later version may not have them.
-  if (options_.is_component) return {};
   Words flags;
   for (const auto& [id, target] : replacement_.targets) {
     if (target == nullptr) continue;

@@ -8,7 +8,7 @@ import yaml
 from rendered import arguments, job_for, of_kind, only, permissions, pod_of, scheduled
 
 from harness import ROOT, manual
-from harness.helm import VERSIONS, Helm, add_library
+from harness.helm import VERSIONS, Helm, HelmError, add_library
 
 
 @pytest.fixture
@@ -82,6 +82,11 @@ def test_an_umbrella_chart_sets_the_values_of_each_subchart(program, scratch, tm
     names = [(each["kind"], each["metadata"]["name"]) for each in both]
     assert ("CronJob", "hook-billing-webhook-init") in names
     assert len(names) == len(set(names))
+
+    older = tmp_path / "charts/shop/charts/webhook-init/Chart.yaml"
+    older.write_text(yaml.safe_dump(yaml.safe_load(older.read_text()) | {"appVersion": "0.1.0"}))
+    with pytest.raises(HelmError, match=r"the chart shop has version 0\.1\.0 of the library"):
+        helm.template(tmp_path)
 
 
 @pytest.fixture

@@ -20,7 +20,12 @@ Templates named webhook-init.private.* take the result of the one below, and may
 {{- end -}}
 {{- $block := index $context.Values "webhook-init" | required "webhook-init: the dependency must not have an alias" -}}
 {{- $s := deepCopy (omit $block "global") -}}
-{{- $files := (index $context.Subcharts "webhook-init").Files -}}
+{{- $library := index $context.Subcharts "webhook-init" -}}
+{{- /* Helm keeps one template of each name for a whole release, whichever subchart it comes from. */ -}}
+{{- if ne $library.Chart.AppVersion "0.2.0" -}}
+  {{- fail (printf "webhook-init: the chart %s has version %s of the library, and another chart of this release a different one. Give them all the same" $context.Chart.Name $library.Chart.AppVersion) -}}
+{{- end -}}
+{{- $files := $library.Files -}}
 {{- if $overrides -}}
   {{- $schema := $files.Get "files/values.schema.json" | fromJson -}}
   {{- include "webhook-init.private.validate" (dict "name" "" "value" $overrides "schema" $schema "definitions" $schema.definitions) -}}
