@@ -15,11 +15,12 @@ bool has_annotated_target(const Replacement& replacement) {
   });
 }
 
-std::vector<std::string> webhook_names(const Inventory& inventory) {
+std::vector<std::string> crd_names(const std::vector<Replacement>& replacements) {
   std::vector<std::string> names;
-  for (const Object& target : inventory.targets) {
-    for (const json::value& webhook : array_at(target.value, "/webhooks"))
-      names.push_back(string_at(webhook, "/name"));
+  for (const Replacement& each : replacements) {
+    for (const auto& target : each.targets) {
+      if (target.first.kind == rotation::Kind::crd) names.push_back(target.first.name);
+    }
   }
   return names;
 }
@@ -31,23 +32,26 @@ UpgradePolicy follow_upgrades(const Inventory& inventory, std::vector<Replacemen
   const Replacement& main = with_most_targets(replacements);
   const std::string target_label = main.secret.ns + ".webhook-init/conversion";
   pki::Names hosts;
+  json::array certificates;
   for (Replacement& each : replacements) {
+    certificates.emplace_back(each.certificate->id.text());
     if (!has_annotated_target(each)) continue;
     each.selector = target_label + '=' + main.name;
     pki::add_names(hosts, each.names);
   }
   const json::object inputs{{"hosts", to_json(hosts)},
-                            {"webhooks", to_json(webhook_names(inventory))},
+                            {"crds", to_json(crd_names(replacements))},
                             {"namespaceLabels", json::object{{namespace_name_label, main.secret.ns}}},
                             {"podLabels", to_json(pod_labels(options))}};
   // Flux tries a whole commit against the old policy first, which must not refuse what `convert` has seen
   // since.
-  const std::string revision = sha256(json::serialize(inputs)).substr(0, 16);
+  const std::string revision = sha256(json::serialize(inputs) + inventory.digest).substr(0, 16);
 
   std::vector<json::value> objects = parse_yaml(
       with_placeholders(std::string(upgrade_policy_file),
                         {{"NAME", fmt::format("webhook-init.{}.{}.upgrades", main.secret.ns, main.name)},
-                         {"REVISION", revision}}),
+                         {"REVISION", revision},
+                         {"CERTIFICATES", json::serialize(certificates)}}),
       "upgrade_policy.yaml", Scalars::typed);
   json::array& variables = objects.front().at_pointer("/spec/variables").as_array();
   for (const auto& [name, value] : inputs)

@@ -7,8 +7,6 @@ metadata:
 spec:
   failurePolicy: Ignore
   matchConstraints:
-    objectSelector:
-      matchLabels: {webhook-init/conversion-revision: "r${REVISION}"}
     resourceRules:
       - apiGroups: [admissionregistration.k8s.io, apiextensions.k8s.io, apiregistration.k8s.io]
         apiVersions: [v1]
@@ -16,23 +14,30 @@ spec:
         resources:
           [validatingwebhookconfigurations, mutatingwebhookconfigurations, customresourcedefinitions, apiservices]
   matchConditions:
-    # The selector also matches if only the old object has the label.
+    # The patches label what they reach, which a CRD in a chart's crds/ directory is not.
     - name: this-revision
-      expression: object.metadata.?labels[?'webhook-init/conversion-revision'].orValue('') == 'r${REVISION}'
+      expression: |-
+        [object.metadata.?labels[?'webhook-init/conversion-revision'].orValue('')].exists(revision,
+          revision == 'r${REVISION}' || revision == '' && request.kind.kind == 'CustomResourceDefinition' &&
+            object.metadata.?annotations[?'cert-manager.io/inject-ca-from'].orValue('') in ${CERTIFICATES})
     - name: not-webhook-init
       expression: "!request.?options.?fieldManager.orValue('').startsWith('webhook-init')"
   variables:
-    # `convert` puts four before these: hosts, webhooks, namespaceLabels and podLabels.
-    # Those without a caBundle, each in the shape of a webhook. The keep policy has filled what it can.
-    - name: unfilled
+    # `convert` puts four before these: hosts, crds, namespaceLabels and podLabels.
+    - name: isPatched
+      expression: object.metadata.?labels[?'webhook-init/conversion-revision'].hasValue()
+    # Each kind in the shape of a webhook.
+    - name: webhooks
       expression: |-
         [dyn(object)].map(o,
           request.kind.kind == 'APIService' ? [dyn({'name': dyn(o.metadata.name), 'clientConfig': dyn(o.spec)})] :
           o.?spec.?conversion.?webhook.?clientConfig.hasValue() ?
             [dyn({'name': o.metadata.name, 'clientConfig': o.spec.conversion.webhook.clientConfig})] :
-          o.?webhooks.orValue([]))[0].filter(w,
-          (w.clientConfig.?service.?name.hasValue() || has(w.clientConfig.url)) &&
-          size(w.clientConfig.?caBundle.orValue('')) <= 400)
+          o.?webhooks.orValue([]))[0].filter(w, w.clientConfig.?service.?name.hasValue() || has(w.clientConfig.url))
+    # The keep policy has filled what it can. No certificate is as short as this.
+    - name: unfilled
+      expression: |-
+        variables.webhooks.filter(w, variables.isPatched && size(w.clientConfig.?caBundle.orValue('')) <= 400)
     - name: unknownHosts
       expression: |-
         variables.unfilled.filter(w, !([w.clientConfig].map(c, has(c.url) ? url(c.url).getHostname().lowerAscii() :
@@ -48,9 +53,11 @@ spec:
               .or(m.?fieldsV1[?'f:spec'])[?'f:caBundle'].hasValue())).map(w, string(w.name))
     - name: blocking
       expression: |-
-        variables.unfilled.filter(w, !(w.name in variables.webhooks) && w.?failurePolicy.orValue('') == 'Fail' &&
+        variables.webhooks.filter(w, w.?failurePolicy.orValue('') == 'Fail' &&
+          !w.?matchConditions.orValue([]).exists(c, c.name == 'not-webhook-init') &&
           w.?rules.orValue([]).exists(r, r.operations.exists(o, o in ['CREATE', '*']) &&
-            r.?scope.orValue('') != 'Cluster' && [['', 'pods'], ['batch', 'jobs']].exists(ours,
+            r.?scope.orValue('') != 'Cluster' && r.apiVersions.exists(v, v in ['v1', '*']) &&
+            [['', 'pods'], ['batch', 'jobs']].exists(ours,
               r.apiGroups.exists(g, g in [ours[0], '*']) &&
               r.resources.exists(name, name in [ours[1], ours[1] + '/*', '*', '*/*']))) &&
           [[w.namespaceSelector, dyn(variables.namespaceLabels)], [w.objectSelector, dyn(variables.podLabels)]].all(s,
@@ -59,6 +66,11 @@ spec:
               (e.key in s[1] && (!has(e.values) || s[1][e.key] in e.values)) == (e.operator in ['In', 'Exists']))))
           .map(w, string(w.name))
   validations:
+    - expression: |-
+        variables.isPatched || request.name in variables.crds ||
+          variables.webhooks.all(w, size(w.clientConfig.?caBundle.orValue('')) > 400)
+      messageExpression: >-
+        request.name + ' is a new CRD that no patch reaches. Run webhook-init convert on this version'
     - expression: size(variables.unknownHosts) == 0
       messageExpression: >-
         variables.unknownHosts[0] + ' calls a Service that no converted Certificate names. ' +

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from operator_manifests import IMAGE, Converted, operator, text_of
+from kustomized import kustomize
+from operator_manifests import IMAGE, Converted, operator, text_of, workload
 
-from harness import ROOT, helm, need
+from harness import ROOT, helm, manual, need
 from harness.api import VALIDATING
 
 KEEP = "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy"
@@ -128,3 +129,19 @@ def test_a_flag_that_the_plugin_would_ignore_is_refused(tool, tmp_path):
     flags = (f"--argocd-plugin={tmp_path / 'plugin'}", f"--image={IMAGE}", "--no-restart")
     assert "give --no-restart in each Application" in tool.run("convert", *flags, expect=2).err
     assert not (tmp_path / "plugin").exists()
+
+
+def test_the_manuals_patch_installs_it_where_the_sidecar_looks(tool, tmp_path):
+    patch = manual.blocks("gitops.md", "yaml", "Argo CD")[0]
+    (patched,) = kustomize(tmp_path / "argocd", [workload("argocd-repo-server")], patches=[{"patch": patch}])
+    pod = patched["spec"]["template"]["spec"]
+    (installer,), (sidecar, _) = pod["initContainers"], pod["containers"]
+    (mount,) = installer["volumeMounts"]
+    assert mount | {"readOnly": True} in sidecar["volumeMounts"]
+
+    tool.run(*(each.replace(mount["mountPath"], str(tmp_path / "config")) for each in installer["args"]))
+
+    plugin = yaml.safe_load((tmp_path / "config/plugin.yaml").read_text())
+    assert plugin["spec"]["generate"]["command"][-1] == installer["image"] == IMAGE
+    source = yaml.safe_load(manual.blocks("gitops.md", "yaml", "Argo CD")[1])["spec"]["source"]
+    assert source["plugin"]["name"] == plugin["metadata"]["name"]

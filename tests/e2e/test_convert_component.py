@@ -297,6 +297,24 @@ def test_the_api_server_refuses_a_later_webhook_that_would_stay_broken(installed
         assert "placeholder" in installed.refusal_of(installed.project(more=[target]))
 
 
+def test_a_known_webhook_is_refused_once_it_matches_pods_and_no_patch_reaches_it(installed, sandbox):
+    *others, target = installed.project()
+    target["metadata"]["name"] = sandbox.unique("renamed")
+    (webhook,) = target["webhooks"]
+    webhook |= {"namespaceSelector": {}, "rules": sandbox.webhook(installed.client, resource="pods")["rules"]}
+    webhook["clientConfig"] = installed.client | {"caBundle": objects.encode(sandbox.secret()["ca.crt"])}
+    assert "would refuse the pods" in installed.refusal_of([*others, target])
+
+
+def test_a_new_crd_that_helm_hides_from_the_patches_is_refused(installed, sandbox):
+    def create(source):
+        crd = annotated(objects.crd(sandbox.group, installed.client), source)
+        return sandbox.api.request("POST", path(CRD) + "?dryRun=All", crd)
+
+    assert "no patch reaches" in create(f"{sandbox.namespace}/serving").json()["message"]
+    assert create("another/operator").ok
+
+
 def test_the_old_policy_lets_the_next_conversion_in(installed, sandbox, tool, tmp_path):
     """Flux tries every object of a commit before it applies any."""
     later = installed.project(sandbox.webhook(sandbox.client(service="other"), "other"))
