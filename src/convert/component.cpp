@@ -13,11 +13,14 @@ json::object operation(std::string_view op, const std::string& path, const json:
   return {{"op", op}, {"path", path}, {"value", value}};
 }
 
-/// kustomize sees a namespace only where the manifest has one.
+/// kustomize sees a namespace only where the manifest has one, and never on a kind that cannot.
 json::object metadata_of(const json::value& object) {
   json::object metadata{{"name", string_at(object, "/metadata/name")}};
-  if (const std::string ns = string_at(object, "/metadata/namespace"); !ns.empty())
-    metadata["namespace"] = ns;
+  const std::string ns = string_at(object, "/metadata/namespace");
+  const bool is_target = std::ranges::any_of(rotation::target_kinds, [&](const rotation::TargetKind& kind) {
+    return kind.name == string_at(object, "/kind");
+  });
+  if (!ns.empty() && !is_target) metadata["namespace"] = ns;
   return metadata;
 }
 

@@ -87,6 +87,8 @@ def webhook_named(documents, name):
 
 def test_the_patches_make_the_edits_of_a_whole_conversion(tool, component_of):
     project = project_with_every_edit()
+    # Some charts give every object a namespace.
+    project[4]["metadata"]["namespace"] = "demo"
     built = component_of(project).build(project)
     assert theirs(built) == theirs(convert(tool, project).documents)
     assert {each["kind"] for each in built} >= {"Job", "CronJob", "ServiceAccount"}

@@ -12,6 +12,11 @@ Templates named webhook-init.private.* take the result of the one below, and may
 
 {{/* The values as JSON, with templates rendered, defaults worked out and mistakes refused. */}}
 {{- define "webhook-init.private.settings" -}}
+{{- /* Working them out is most of the time that the library takes, so `resources` passes them on. */ -}}
+{{- if .resolvedSettings }}{{ .resolvedSettings }}{{ else }}{{ include "webhook-init.private.resolve" . }}{{ end -}}
+{{- end -}}
+
+{{- define "webhook-init.private.resolve" -}}
 {{- $context := . -}}
 {{- $overrides := dict -}}
 {{- if hasKey . "context" -}}
