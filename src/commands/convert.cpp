@@ -141,6 +141,10 @@ convert::Options convert_options(const Flags& flags) {
   const std::string image = flags.value("--image");
   require(!image.empty(), "convert needs --image IMAGE, the image of webhook-init that its Jobs run");
   require(image.find_first_of(" \t\n") == std::string::npos, "--image cannot hold a space");
+  const std::string name = image.substr(image.rfind('/') + 1);
+  const std::string repository = name.substr(0, name.find_first_of(":@"));
+  require(!contains(image, "://") && lower(repository) == repository,
+          "--image takes a name in lower case with no scheme, as in registry.example.com/webhook-init:TAG");
   return {.jobs = {image, job_values(flags), parse_refresh_flags, !flags.is_on("--no-restart"),
                    minor_version(flags), items(flags, "--api-versions"), flags.has("--component")},
           .server_only = object_names(flags, "--server-only"),

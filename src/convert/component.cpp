@@ -9,6 +9,9 @@ json::object patch(json::object target, const json::value& change) {
   return {{"target", std::move(target)}, {"patch", json::serialize(change)}};
 }
 
+/// Unlike a patch with a target, it fails if there is no such object.
+json::object required(const json::value& merge_patch) { return {{"patch", json::serialize(merge_patch)}}; }
+
 json::object operation(std::string_view op, const std::string& path, const json::value& value) {
   return {{"op", op}, {"path", path}, {"value", value}};
 }
@@ -57,7 +60,7 @@ void remove_cert_manager(json::array& patches, const Inventory& inventory) {
           patch(selector_of(object.value), require_spec(object_at(object.value, "/spec"), complaint)));
       json::object deletion = empty_merge_patch(object.value);
       deletion["$patch"] = "delete";
-      patches.emplace_back(patch(selector_of(object.value), deletion));
+      patches.emplace_back(required(deletion));
     }
   }
   patches.emplace_back(
@@ -156,8 +159,7 @@ json::array post_renderer_patches(json::array patches, const json::value& helm_r
   }
   operations.emplace_back(operation("add", "/spec/postRenderers/-", renderer));
   json::array result;
-  // It changes nothing, but unlike a patch with a target it fails if there is no such HelmRelease.
-  result.emplace_back(json::object{{"patch", json::serialize(empty_merge_patch(helm_release))}});
+  result.emplace_back(required(empty_merge_patch(helm_release)));
   result.emplace_back(patch(selector_of(helm_release), operations));
   return result;
 }

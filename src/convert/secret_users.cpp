@@ -100,6 +100,20 @@ void add_user(const Object& object, Replacement& replacement, Notes& notes) {
     replacement.pull_secrets.push_back(string_at(secret, "/name"));
 }
 
+/// With a wrong --namespace, a workload would seem not to use its Secret, and no renewal would restart it.
+void check_namespace(const Object& object, const Replacement& replacement,
+                     const std::vector<Replacement>& all) {
+  const rotation::NamespacedName own{object.id.ns, replacement.secret.name};
+  if (!is_workload(object) || own.ns.empty() || find_at(object.value, "/metadata/namespace") != nullptr ||
+      std::ranges::count(all, own, &Replacement::secret) > 0 || use_of(object, own.name) < Use::named ||
+      use_of(object, replacement.secret.text()) != Use::none)
+    return;
+  throw UsageError(
+      "{} uses the Secret {}, whose Certificate is in {}; give convert the --namespace that the "
+      "manifests were rendered for",
+      describe(object), own.name, replacement.secret.ns);
+}
+
 }  // namespace
 
 void find_secret_users(const Input& input, std::vector<Replacement>& replacements, Notes& notes) {
@@ -117,7 +131,10 @@ void find_secret_users(const Input& input, std::vector<Replacement>& replacement
             (object.kind == "ServiceAccount" || object.kind == "CronJob"))
           refuse(object, "convert needs that name for {}; convert the original manifests alone",
                  describe(*each->certificate));
-        with_fields_of(object, [&] { add_user(object, *each, notes); });
+        with_fields_of(object, [&] {
+          check_namespace(object, *each, replacements);
+          add_user(object, *each, notes);
+        });
       }
     }
   }

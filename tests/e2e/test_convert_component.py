@@ -113,8 +113,9 @@ def test_a_webhook_keeps_its_edits_when_a_later_version_adds_one_before_it(compo
         (operator(dnsNames=["hook.demo.svc", "b.demo.svc"]), f"The Certificate serving has changed. {AGAIN}"),
         ([workload(), issuer(ca={"secretName": "a"}), *operator()[2:]], "The Issuer selfsigned has changed"),
         ([*operator()[:3], annotated(configuration(entry(matchConditions=[AUTHORS])))], "/matchConditions"),
+        ([workload(), configuration()], "failed to find unique target for patch Certificate"),
     ],
-    ids=["Certificate", "Issuer", "secretName", "dnsNames", "issuer's type", "match condition"],
+    ids=["Certificate", "Issuer", "secretName", "dnsNames", "issuer's type", "match condition", "none"],
 )
 def test_a_change_that_patches_cannot_follow_fails_the_build(component_of, later, complaint):
     with pytest.raises(KustomizeError) as failure:

@@ -521,3 +521,14 @@ def test_a_chart_with_its_cert_manager_option_off_passes_through(tool):
 def test_a_short_duration_needs_a_frequent_schedule(tool, schedule, code):
     result = run_convert(tool, operator(duration="24h"), "--schedule", schedule, expect=code)
     assert ("--validity=1d" in result.out) == (code == 0)
+
+
+def test_a_namespace_that_parts_a_workload_from_its_certificate_is_refused(tool):
+    given = [workload(), *in_namespace("demo", *operator()[1:])]
+    assert "whose Certificate is in demo" in run_convert(tool, given, namespace="dmeo", expect=2).err
+    assert convert(tool, given).flag("--workload", "CronJob") == ["deployment/hook"]
+
+
+@pytest.mark.parametrize("image", ["IMAGE", "https://registry.example.com/webhook-init:1"])
+def test_an_image_that_no_node_could_pull_is_refused(tool, image):
+    assert "--image takes" in run_convert(tool, operator(), f"--image={image}", expect=2).err
