@@ -108,6 +108,7 @@ void Conversion::add_objects(const std::vector<Replacement>& replacements, const
   // Helm hides what we print, so the webhook's Job repeats it.
   for (const Group& group : by_namespace(replacements)) {
     std::vector<Arguments> certificates;
+    certificates.reserve(group.members.size());
     for (const Replacement* each : group.members) {
       certificates.emplace_back(*each, fields[static_cast<std::size_t>(each - replacements.data())],
                                 each == &with_most_targets(replacements) ? warnings_in(notes_) : Words(),
