@@ -20,7 +20,7 @@ def text_of(documents):
 
 
 def documents_of(text):
-    return [each for each in yaml.safe_load_all(text) if each]
+    return objects.from_yaml(text)
 
 
 def issuer(name="selfsigned", kind="Issuer", **spec):

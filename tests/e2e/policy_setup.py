@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import yaml
 from hook_release import KINDS, Release
 
 from harness import need, objects, policies, wait
@@ -16,7 +15,7 @@ def printed(
 ) -> list[Object]:
     arguments = [*release.arguments(command, *flags), "--namespace", release.sandbox.namespace]
     text = release.tool.run("policies", *options, *arguments).out
-    return [document for document in yaml.safe_load_all(text) if document]
+    return objects.from_yaml(text)
 
 
 def version_of(release: Release, kind: str) -> str:

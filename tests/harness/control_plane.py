@@ -13,9 +13,6 @@ from harness import certs, need
 from harness.api import Api, Endpoint
 from harness.daemons import Daemon, free_port, run
 
-# Trades memory for CPU: with Go's default of 100, these small heaps are collected many times a second.
-_FEWER_COLLECTIONS = {"GOGC": "400"}
-
 
 @cache
 def _mutating_policy_flags() -> tuple[str, ...]:
@@ -84,7 +81,6 @@ class ControlPlane:
             f"--service-account-signing-key-file={self.directory}/serving.key",
             *_mutating_policy_flags(),
             *flags,
-            env=_FEWER_COLLECTIONS,
         )
         try:
             server.wait_until(lambda: api.request("GET", "/readyz").ok and api.find("Namespace", "default"))
@@ -105,7 +101,6 @@ class ControlPlane:
             f"--initial-advertise-peer-urls={peers}",
             f"--initial-cluster=default={peers}",
             "--unsafe-no-fsync",
-            env=_FEWER_COLLECTIONS,
         )
         try:
             etcd.wait_until(self._etcd_listens)

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from harness import need, wait
 
+# Trades memory for CPU: with Go's default of 100, these small heaps are collected many times a second.
+FEWER_COLLECTIONS = {"GOGC": "400"}
+
 
 def run(program: str, *arguments: object) -> str:
     """Returns the standard output. A failure shows both outputs."""
@@ -36,7 +39,7 @@ class Daemon:
     ):
         self.program = program
         self.log = directory / f"{program}.log"
-        environment = os.environ | (env or {})
+        environment = os.environ | FEWER_COLLECTIONS | (env or {})
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [need.program(program), *arguments],

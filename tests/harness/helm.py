@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import yaml
-
 from harness import ROOT, need
 from harness.api import Object
+from harness.daemons import FEWER_COLLECTIONS
+from harness.objects import from_yaml
 
 VERSIONS = ["helm4", "helm3"]
 AS_IN_A_CLUSTER = ("--api-versions=batch/v1/Job",)
@@ -49,7 +49,10 @@ class Helm:
         self.program = need.program(program)
         self._takes_plugins = program == "helm4"
         self._home = home
-        self._environment = {"HOME": str(home), "KUBECONFIG": str(kubeconfig or home / "no-cluster")}
+        self._environment = FEWER_COLLECTIONS | {
+            "HOME": str(home),
+            "KUBECONFIG": str(kubeconfig or home / "no-cluster"),
+        }
 
     def run(self, *arguments: object, values: Object | None = None) -> str:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".json", dir=self._home) as file:
@@ -84,4 +87,4 @@ class Helm:
     ) -> list[Object]:
         """What an install renders. With no flags, what a plain `helm template` does."""
         text = self.run("template", release, chart, "--namespace", namespace, *flags, values=values)
-        return [document for document in yaml.safe_load_all(text) if document]
+        return from_yaml(text)

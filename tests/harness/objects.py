@@ -4,7 +4,14 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from typing import Any
 
+import yaml
+
 from harness.api import API_VERSIONS, APISERVICE, CRD, Object
+
+
+def from_yaml(text: str) -> list[Object]:
+    """The documents that are not empty. PyYAML's own parser would take a tenth of the tests' time."""
+    return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
 
 
 def encode(content: bytes) -> str:

@@ -13,5 +13,5 @@ def until(check: Callable[[], T | None], what: str | Callable[[], str], timeout:
         if waited > timeout:
             raise TimeoutError(f"waited {timeout:g}s for {what() if callable(what) else what}")
         # A result is noticed at most a fifth late, and a long wait costs little CPU.
-        time.sleep(min(0.005 + waited / 5, 0.2))
+        time.sleep(min(0.01 + waited / 5, 0.4))
     return result

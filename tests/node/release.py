@@ -168,7 +168,7 @@ class Release:
         address = self.api.get("Service", NAME, self.namespace)["spec"]["clusterIP"]
         # It fails if there is no such entry.
         subprocess.run(["conntrack", "--delete", "--orig-dst", address], capture_output=True)
-        return traffic.Traffic(self.clients, self.api, pause=0.05)
+        return traffic.Traffic(self.clients, self.api, pause=0.1)
 
     def pods(self):
         return self.api.items("Pod", self.namespace, "app.kubernetes.io/name=example")

@@ -4,8 +4,8 @@ Everything outside your pod: the RBAC, and each Job and admission policy that th
   {{ include "webhook-init.resources" . }}
 */}}
 {{- define "webhook-init.resources" -}}
-{{- $once := hasKey . "context" | ternary (pick . "context" "values") (dict "context" .) -}}
-{{- $_ := set $once "resolvedSettings" (include "webhook-init.private.settings" .) -}}
+{{- /* `omit` makes a copy, so the chart's own context stays as it is. */ -}}
+{{- $once := set (omit . "resolvedSettings") "resolvedSettings" (include "webhook-init.private.settings" .) -}}
 {{- range list "rbac" "installJob" "cronJob" "repairCronJob" "onCallJobs" "job" "upgradeJob" "uninstallJob" "policies" "prometheusRule" -}}
 {{- with include (printf "webhook-init.%s" .) $once | trim }}
 {{ . }}
