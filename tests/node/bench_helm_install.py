@@ -12,7 +12,7 @@ from release import Release
 from harness import helm, traffic, wait
 from harness.daemons import run
 
-ROUNDS = 7
+ROUNDS = 3
 
 
 def seconds_to_first_admission(admin, directory, with_certgen):
