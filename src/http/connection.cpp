@@ -82,7 +82,7 @@ class Connection::Link : public std::enable_shared_from_this<Link> {
 
   awaitable<Event> open(std::vector<std::string> addresses) {
     co_await connect(std::move(addresses));
-    allow(destination_.timeouts.connect);
+    allow(destination_.timeouts.handshake);
     if (route_.proxy) co_await pass_proxy(*route_.proxy);
     if (route_.server.scheme == Scheme::https) co_await secure(route_.server, route_.server_name);
     co_return Opened{};

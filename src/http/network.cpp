@@ -2,6 +2,8 @@
 
 #include <openssl/crypto.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "http/pool.hpp"
 
@@ -18,8 +20,10 @@ class SystemNetwork final : public Network {
 
   std::string presented_chain(const std::string& address, const std::string& server_name,
                               Duration time_limit) override {
-    Pool pool({.url = "https://" + address, .server_name = server_name, .skip_verification = true},
-              timeouts_);
+    // A NetworkPolicy drops packets in silence, while the kernel of even a busy pod answers at once.
+    Timeouts timeouts = timeouts_;
+    timeouts.connect = std::min<Duration>(timeouts.connect, std::chrono::milliseconds(1500));
+    Pool pool({.url = "https://" + address, .server_name = server_name, .skip_verification = true}, timeouts);
     auto chain = pool.presented_chain(time_limit);
     if (const auto* failure = std::get_if<Failure>(&chain))
       throw Error(reason::connection_failed, "{}", failure->cause);

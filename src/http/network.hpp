@@ -8,8 +8,9 @@ namespace webhook_init::http {
 
 /// How long one silent connection may hold up a run before it counts as a Failure.
 struct Timeouts {
-  /// For the TCP connection, and again for the handshakes.
   Duration connect = std::chrono::seconds(10);
+  /// For TLS, and for a proxy's tunnel.
+  Duration handshake = std::chrono::seconds(10);
   /// Past the 34 s after which the API server itself gives up on a write, so that its explanation arrives.
   Duration reply = std::chrono::seconds(35);
 };

@@ -440,6 +440,8 @@ class Run {
     sleep(step.length);
     state_.now =
         spec_.dry_run ? state_.now + std::chrono::ceil<std::chrono::seconds>(step.length) : ports_.now();
+    // Pods that have reloaded meanwhile need no restart.
+    if (!spec_.dry_run && spares_restarts(state_, spec_)) state_.pods.reset();
   }
 
   void take(const Restart& step) {

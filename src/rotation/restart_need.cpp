@@ -168,13 +168,17 @@ std::string why_no_restart(const WorkloadState& workload, const State& state, co
 }
 
 bool may_yet_reload(const PodRefs& pods, const State& state, const Spec& spec) {
+  const bool is_touched = !spec.touch_pods.empty();
   // The kubelet takes up to 90 s to update a mounted Secret, and a server up to 10 s to notice.
-  const std::chrono::seconds delivery(spec.touch_pods.empty() ? 100 : 15);
-  const Time too_soon = state.now + std::chrono::minutes(15);
+  const std::chrono::seconds delivery(is_touched ? 15 : 100);
+  const auto can_wait = [&](const PodState* pod) {
+    const auto end = end_of_presented(*pod, state, spec);
+    if (!end || end_of_ca_read_once(*pod, state, spec)) return false;
+    // Where calls fail already, the reload of a touched pod ends that sooner than a rollout could.
+    return *end <= state.now ? is_touched : *end > state.now + std::chrono::minutes(15);
+  };
   return state.certificate_stored_at != Time::max() && state.now < state.certificate_stored_at + delivery &&
-         std::ranges::all_of(pods, [&](const PodState* pod) {
-           return end_of_presented(*pod, state, spec) > too_soon && !end_of_ca_read_once(*pod, state, spec);
-         });
+         std::ranges::all_of(pods, can_wait);
 }
 
 bool may_block_itself(const WorkloadState& workload, const State& state, const Spec& spec) {

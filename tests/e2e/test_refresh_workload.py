@@ -99,8 +99,17 @@ def test_a_short_lived_certificate_gives_the_server_time_to_reload(release, webh
     assert server.generation == 1
 
 
-def test_a_server_whose_certificate_lacks_a_new_name_is_restarted_at_once(release, sandbox):
+def test_a_server_that_is_slow_to_answer_is_not_taken_for_unreachable(release, sandbox, webhook):
     server = Server(release)
+    sandbox.delete("Secret", SECRET)
+    webhook.seconds_before_handshake = 2
+    assert "whose end is unknown" not in server.refresh()
+    assert server.restarts == 0
+
+
+def call_under_a_new_name(server):
+    """A new webhook calls the pod under a name that its certificate lacks."""
+    release, sandbox = server.release, server.sandbox
     sandbox.create(
         objects.new("Service", "added", spec={"selector": server.labels, "ports": [{"port": 443}]})
     )
@@ -113,8 +122,25 @@ def test_a_server_whose_certificate_lacks_a_new_name_is_restarted_at_once(releas
     sandbox.patch(
         "Service", "added", [{"op": "add", "path": "/spec/ports/0/targetPort", "value": release.webhook.port}]
     )
-    assert "which no longer works" in server.refresh("--service=added")
+
+
+def test_a_server_whose_certificate_lacks_a_new_name_is_restarted_at_once(release):
+    server = Server(release)
+    call_under_a_new_name(server)
+    log = server.refresh("--service=added")
+    assert "which no longer works" in log and "to load the new certificate" not in log
     assert server.restarts == 1
+
+
+def test_a_touched_server_may_reload_even_if_its_certificate_no_longer_works(release, webhook):
+    server = Server(release)
+    call_under_a_new_name(server)
+    touch = f"--touch-pods=app={server.labels['app']}"
+    process = release.start("refresh", YEAR, server.flag, "--service=added", touch)
+    process.await_log("to load the new certificate")
+    webhook.serve(release.stored)
+    process.finish()
+    assert server.restarts == 0
 
 
 @pytest.mark.parametrize(("reachable", "restarts"), [(True, 0), (False, 1)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import ssl
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -21,9 +22,10 @@ class Webhook:
 
     def __init__(self) -> None:
         self.denial = ""
+        self.seconds_before_handshake = 0.0
         self.calls: Counter[str] = Counter()
         self._contexts = itertools.cycle([ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)])
-        self._server = HttpsServer(lambda: next(self._contexts), self._answer, keep_alive=False)
+        self._server = HttpsServer(self._next_context, self._answer, keep_alive=False)
         self.port = self._server.port
 
     def __enter__(self) -> Webhook:
@@ -36,6 +38,10 @@ class Webhook:
         """Reads the certificates now, as a pod does at its start. Several take turns, like replicas."""
         pairs = [read_pair(source) if isinstance(source, Path) else source for source in sources]
         self._contexts = itertools.cycle([server_context(pair) for pair in pairs])
+
+    def _next_context(self) -> ssl.SSLContext:
+        time.sleep(self.seconds_before_handshake)
+        return next(self._contexts)
 
     def _answer(self, request: Request) -> Reply:
         self.calls[request.path] += 1

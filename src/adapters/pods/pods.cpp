@@ -129,7 +129,8 @@ rotation::PodsState Pods::read(rotation::PodDetail detail) {
 }
 
 std::optional<pki::Chain> Pods::probe(const std::string& address) {
-  constexpr Duration longest = std::chrono::seconds(1);
+  // A busy pod that is taken for unreachable gets a restart that it does not need.
+  constexpr Duration longest = std::chrono::seconds(5);
   constexpr Duration rest = std::chrono::seconds(10);
   Deadline& deadline = client_.deadline();
   if (deadline.clock().elapsed() < silent_until_[address]) return std::nullopt;

@@ -176,7 +176,7 @@ TEST_CASE("every request to a stalled server is reported by the time limit") {
 
 TEST_CASE("a silent connection is given up before the time limit") {
   const Server server([](Client& client) { client.stall(); });
-  CHECK(get(server.endpoint(), ample, {.connect = 500ms}) ==
+  CHECK(get(server.endpoint(), ample, {.handshake = 500ms}) ==
         has("failure: gave up on a TLS handshake with "));
   CHECK(get(server.plain_endpoint(), ample, {.reply = 50ms}) == has("failure: gave up on a reply from "));
 }
@@ -202,7 +202,7 @@ TEST_CASE("when one connection falls silent, the idle ones are not tried") {
 TEST_CASE("a stalled handshake holds up no request") {
   std::atomic<bool> first = true;
   const Server server([&](Client& client) { first.exchange(false) ? client.stall() : echo_in_tls(client); });
-  const auto transport = http::system_network({.connect = 2 * ample})->open(server.endpoint());
+  const auto transport = http::system_network({.handshake = 2 * ample})->open(server.endpoint());
   for (const std::string& result : send(*transport, gets(6))) CHECK(result == has("200 GET"));
 }
 
