@@ -144,7 +144,7 @@ cronJob:
   # Renews the certificate when it is due, and gets it to the pods. Keep it on with cert-manager or external too,
   # or their renewals never reach an emptyDir. Without it there is no other CronJob either.
   enabled: true
-  # In the secret layout, a server that does not reload needs this to run every day.
+  # Unless this runs every day, a renewal restarts `workload` at once, also in the secret layout.
   schedule: "17 3 * * *"
   # The schedule's time zone. Empty means kube-controller-manager's.
   timeZone: ""

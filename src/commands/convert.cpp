@@ -16,6 +16,7 @@
 #include "convert/conversion.hpp"
 #include "convert/input_text.hpp"
 #include "convert/job_values.hpp"
+#include "manifests/exemption.hpp"
 #include "manifests/inputs.hpp"
 #include "manifests/policy_refs.hpp"
 
@@ -83,13 +84,8 @@ json::value job_values(const Flags& flags) {
   for (const std::string& name : object_names(flags, "--image-pull-secret"))
     values.at("imagePullSecrets").as_array().emplace_back(name);
 
-  for (const std::string_view pointer : {"/cronJob/schedule", "/cronJob/repairSchedule"}) {
-    const std::string schedule = string_at(values, pointer);
-    Words fields = split(schedule, ' ');
-    std::erase(fields, "");
-    require(fields.size() == 5 || schedule.starts_with('@'),
-            "the schedule needs five fields, in quotes, as in '17 3 * * *'");
-  }
+  for (const std::string_view pointer : {"/cronJob/schedule", "/cronJob/repairSchedule"}) [[maybe_unused]]
+    const convert::CronSchedule checked(string_at(values, pointer));
   const std::int64_t days = values.at_pointer("/prometheusRule/expiryDays").as_int64();
   require(days >= 1 && days <= 365, "prometheusRule.expiryDays must be from 1 to 365");
   if (const std::string version = string_at(values, "/policies/apiVersion"); !version.empty())
@@ -141,9 +137,9 @@ convert::Options convert_options(const Flags& flags) {
   const std::string image = flags.value("--image");
   require(!image.empty(), "convert needs --image IMAGE, the image of webhook-init that its Jobs run");
   require(image.find_first_of(" \t\n") == std::string::npos, "--image cannot hold a space");
-  const std::string name = image.substr(image.rfind('/') + 1);
-  const std::string repository = name.substr(0, name.find_first_of(":@"));
-  require(!contains(image, "://") && lower(repository) == repository,
+  const std::string repository = manifests::repository_of(image);
+  const std::string name = repository.substr(repository.rfind('/') + 1);
+  require(!contains(image, "://") && lower(name) == name,
           "--image takes a name in lower case with no scheme, as in registry.example.com/webhook-init:TAG");
   return {.jobs = {image, job_values(flags), parse_refresh_flags, !flags.is_on("--no-restart"),
                    minor_version(flags), items(flags, "--api-versions"), flags.has("--component")},

@@ -20,10 +20,8 @@ json::object operation(std::string_view op, const std::string& path, const json:
 json::object metadata_of(const json::value& object) {
   json::object metadata{{"name", string_at(object, "/metadata/name")}};
   const std::string ns = string_at(object, "/metadata/namespace");
-  const bool is_target = std::ranges::any_of(rotation::target_kinds, [&](const rotation::TargetKind& kind) {
-    return kind.name == string_at(object, "/kind");
-  });
-  if (!ns.empty() && !is_target) metadata["namespace"] = ns;
+  if (!ns.empty() && rotation::find_target_kind(string_at(object, "/kind")) == nullptr)
+    metadata["namespace"] = ns;
   return metadata;
 }
 

@@ -14,13 +14,6 @@
 namespace webhook_init::convert {
 namespace {
 
-bool runs_at_most_daily(const std::string& schedule) {
-  std::vector<std::string> fields = split(schedule, ' ');
-  std::erase(fields, "");
-  if (schedule.starts_with('@')) return schedule != "@hourly" && fields.front() != "@every";
-  return fields.size() > 1 && fields[1].find_first_not_of("0123456789") == std::string::npos;
-}
-
 /// The output is a YAML stream, whose readers refuse some of JSON's escapes, and some its tabs.
 bool is_json_but_not_yaml(const Document& document) {
   return document.is_json &&
@@ -39,7 +32,7 @@ std::string summary_of(const Replacement& replacement, const JobOptions& options
                      replacement.workloads.empty() || !options.restarts
                          ? "a renewal restarts nothing"
                          : "a renewal restarts " + join(replacement.workloads) +
-                               (options.runs_daily() ? " only if it must" : ""));
+                               (options.schedule().runs_every_day() ? " only if it must" : ""));
 }
 
 /// Few and short enough for a Job's arguments and the Secret's record.
@@ -92,7 +85,7 @@ Conversion::Conversion(const Input& input, const Options& options) : documents_(
 
 void Conversion::add_objects(const std::vector<Replacement>& replacements, const Inventory& inventory,
                              const Options& options) {
-  const bool daily = runs_at_most_daily(string_at(options.jobs.values, "/cronJob/schedule"));
+  const bool daily = options.jobs.schedule().runs_at_most_daily();
   for (const std::string& name : options.server_only) {
     if (std::ranges::none_of(replacements,
                              [&](const Replacement& each) { return each.certificate->id.name == name; }))
@@ -106,13 +99,13 @@ void Conversion::add_objects(const std::vector<Replacement>& replacements, const
     fields.push_back(read_fields(each, {server_only, daily}, notes_));
   }
   // Helm hides what we print, so the webhook's Job repeats it.
+  const Replacement* webhook = replacements.empty() ? nullptr : &with_most_targets(replacements);
   for (const Group& group : by_namespace(replacements)) {
     std::vector<Arguments> certificates;
     certificates.reserve(group.members.size());
     for (const Replacement* each : group.members) {
       certificates.emplace_back(*each, fields[static_cast<std::size_t>(each - replacements.data())],
-                                each == &with_most_targets(replacements) ? warnings_in(notes_) : Words(),
-                                options.jobs);
+                                each == webhook ? warnings_in(notes_) : Words(), options.jobs);
     }
     added_ += to_yaml(objects_for(*group.main, certificates, inventory, options.jobs));
   }

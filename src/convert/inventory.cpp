@@ -120,10 +120,8 @@ bool Object::is_of_cert_manager() const {
 }
 
 const rotation::TargetKind* Object::target_kind() const {
-  const auto* found = std::ranges::find_if(rotation::target_kinds, [&](const rotation::TargetKind& row) {
-    return row.api_group == group && row.name == kind;
-  });
-  return found == rotation::target_kinds.end() ? nullptr : found;
+  const rotation::TargetKind* found = rotation::find_target_kind(kind);
+  return found != nullptr && found->api_group == group ? found : nullptr;
 }
 
 std::string describe(const Object& object) {

@@ -37,7 +37,7 @@ Words Arguments::repair() const {
 }
 
 Words Arguments::refresh() const {
-  const std::string_view flag = options_.runs_daily() ? "--workload" : "--restart";
+  const std::string_view flag = options_.schedule().runs_every_day() ? "--workload" : "--restart";
   return Words{"refresh"} + shared_flags() + refresh_flags(options_.restarts ? flag : "");
 }
 

@@ -20,16 +20,6 @@ std::string JobOptions::keep_version() const {
   return std::string(is_served ? manifests::mutating_policy_versions.front() : "");
 }
 
-bool JobOptions::runs_daily() const {
-  const std::string schedule = string_at(values, "/cronJob/schedule");
-  if (schedule.starts_with('@'))
-    return schedule == "@daily" || schedule == "@midnight" || schedule == "@hourly";
-  Words fields = split(schedule, ' ');
-  std::erase(fields, "");
-  return std::all_of(fields.begin() + 2, fields.end(),
-                     [](const auto& field) { return field == "*" || field == "?"; });
-}
-
 bool JobOptions::has_guard() const {
   return value("/policies/enabled") != false && is_on("/policies/guardJobs") && kubernetes.value_or(30) >= 30;
 }

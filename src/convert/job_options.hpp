@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "convert/cron_schedule.hpp"
 #include "rotation/spec.hpp"
 
 namespace webhook_init::convert {
@@ -32,8 +33,7 @@ struct JobOptions {
   /// The API version of the keep policies, or an empty one if there are none.
   std::string keep_version() const;
   bool has_guard() const;
-  /// Whether the CronJob runs every day, and so may leave a restart to a later run.
-  bool runs_daily() const;
+  CronSchedule schedule() const { return CronSchedule(string_at(values, "/cronJob/schedule")); }
   bool has_match_conditions() const { return kubernetes.value_or(28) >= 28; }
 };
 

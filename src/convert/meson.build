@@ -3,6 +3,7 @@ sources = files(
   'certificate_fields.cpp',
   'component.cpp',
   'conversion.cpp',
+  'cron_schedule.cpp',
   'document.cpp',
   'exemptions.cpp',
   'input_text.cpp',

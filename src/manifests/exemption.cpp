@@ -5,15 +5,12 @@
 #include "manifests/chart_files.hpp"
 
 namespace webhook_init::manifests {
-namespace {
 
 std::string repository_of(const std::string& image) {
   const std::string name = image.substr(0, image.find('@'));
   // A colon before the last slash is that of a registry's port.
   return name.substr(0, name.find(':', name.rfind('/') + 1));
 }
-
-}  // namespace
 
 json::object exemption(const Exempted& exempted) {
   static const json::value source =

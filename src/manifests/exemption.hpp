@@ -17,6 +17,9 @@ struct Exempted {
   std::vector<std::string> secrets;
 };
 
+/// `image` without its tag and its digest.
+std::string repository_of(const std::string& image);
+
 json::object exemption(const Exempted& exempted);
 
 /// Whether this match condition is one that the chart or `convert` rendered.

@@ -24,6 +24,11 @@ ClientConfig parse_client_config(const json::value& client_config) {
 
 const TargetKind& target_kind(Kind kind) { return *std::ranges::find(target_kinds, kind, &TargetKind::kind); }
 
+const TargetKind* find_target_kind(std::string_view name) {
+  const auto* found = std::ranges::find(target_kinds, name, &TargetKind::name);
+  return found == target_kinds.end() ? nullptr : found;
+}
+
 std::string describe(const TargetId& id) { return fmt::format("{} {}", target_kind(id.kind).name, id.name); }
 
 std::string client_config_pointer(Kind kind, std::size_t index) {

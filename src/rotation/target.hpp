@@ -43,6 +43,8 @@ inline constexpr auto target_kinds = std::to_array<TargetKind>({
 });
 
 const TargetKind& target_kind(Kind kind);
+/// By a manifest's `kind`. Null for a kind that holds no caBundle.
+const TargetKind* find_target_kind(std::string_view name);
 
 struct TargetId {
   Kind kind;

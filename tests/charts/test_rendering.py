@@ -137,10 +137,21 @@ def test_a_deploy_runs_one_job_that_is_no_hook_and_restarts_nothing(render, layo
     [
         ({}, {"--restart=deployment/hook"}),
         ({"layout": "secret", "podSelector": ""}, {"--workload=deployment/hook"}),
+        *(
+            (
+                {"layout": "secret", "podSelector": "", "cronJob": {"schedule": schedule}},
+                {f"{flag}=deployment/hook"},
+            )
+            for schedule, flag in [
+                ("@daily", "--workload"),
+                ("0 3 * * 1", "--restart"),
+                ("@monthly", "--restart"),
+            ]
+        ),
         ({"layout": "secret", "podSelector": "a=b", "workload": ""}, {"--touch-pods=a=b"}),
     ],
 )
-def test_only_a_copy_of_the_certificate_is_restarted_at_once(render, values, flags):
+def test_a_restart_waits_only_with_a_mounted_secret_and_a_daily_run(render, values, flags):
     found = {
         flag for flag in arguments(scheduled(render(values))) if re.match("--(restart|workload|touch)", flag)
     }

@@ -3,9 +3,9 @@
 import subprocess
 
 import yaml
-from operator_manifests import documents_of, run_convert, text_of
+from operator_manifests import run_convert, text_of
 
-from harness import need
+from harness import need, objects
 
 
 class KustomizeError(Exception):
@@ -20,7 +20,7 @@ def kustomize(directory, resources, **fields):
     done = subprocess.run(command, env={"HOME": str(directory)}, capture_output=True, text=True)
     if done.returncode != 0:
         raise KustomizeError(done.stderr)
-    return documents_of(done.stdout)
+    return objects.from_yaml(done.stdout)
 
 
 def helm_release(namespace="demo", **spec):

@@ -19,10 +19,6 @@ def text_of(documents):
     return yaml.dump_all(documents, Dumper=_WithoutAnchors, explicit_start=True, sort_keys=False)
 
 
-def documents_of(text):
-    return objects.from_yaml(text)
-
-
 def issuer(name="selfsigned", kind="Issuer", **spec):
     return objects.new(kind, name, spec=spec or {"selfSigned": {}})
 
@@ -72,7 +68,7 @@ def operator(**certificate_spec):
 class Converted:
     def __init__(self, result):
         self.text, self.log = result.out, result.err
-        self.documents = documents_of(result.out)
+        self.documents = objects.from_yaml(result.out)
 
     def all(self, kind):
         """A repair CronJob has the kind "Repair" here."""

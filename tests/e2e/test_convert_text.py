@@ -8,7 +8,6 @@ from operator_manifests import (
     annotated,
     configuration,
     convert,
-    documents_of,
     entry,
     operator,
     run_convert,
@@ -112,7 +111,7 @@ def test_an_edited_document_keeps_its_opening_comment_and_every_meaning(tool):
     )
     target += "odd: {mode: 0644, up: off, quoted: '0644', none: ~, e: 1.0e+3}\n"
     converted = convert(tool, text_of(operator()[:3]) + target)
-    assert converted.one(VALIDATING) == plain | {"odd": documents_of(target)[0]["odd"]}
+    assert converted.one(VALIDATING) == plain | {"odd": objects.from_yaml(target)[0]["odd"]}
     assert "---\n# Source: hook.yaml\n" in converted.text
 
 

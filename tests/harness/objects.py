@@ -10,7 +10,7 @@ from harness.api import API_VERSIONS, APISERVICE, CRD, Object
 
 
 def from_yaml(text: str) -> list[Object]:
-    """The documents that are not empty. PyYAML's own parser would take a tenth of the tests' time."""
+    """The documents that are not empty. libyaml reads them much faster than PyYAML's own parser."""
     return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
 
 

@@ -167,7 +167,9 @@ kind: Pod
 {{- else if eq $s.layout "secret" -}}
   {{- $_ := set $flags "touch-pods" $s.podSelector -}}
   {{- if and $s.workload (not .revoke) -}}
-    {{- $_ := set $flags "workload" $s.workload -}}
+    {{- /* A restart can be left to a later run only if one comes every day. */ -}}
+    {{- $daily := regexMatch `^(@(daily|midnight|hourly)|\S+ +\S+( +[*?]){3})$` (trim $s.cronJob.schedule) -}}
+    {{- $_ := set $flags ($daily | ternary "workload" "restart") $s.workload -}}
     {{- $_ := set $flags "timeout" $s.jobs.restartTimeout -}}
   {{- end -}}
 {{- end -}}
