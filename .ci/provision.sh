@@ -260,7 +260,7 @@ need_conda() {
 
 need_linters() {
   # The second package has the headers that clang-tidy needs.
-  need_conda "clang-tools=18 clang-18" clang-format clang-tidy
+  need_conda "clang-tools=22 clang-22" clang-format clang-tidy
   local package
   for package in shellcheck=0.9 mypy=1.9 ruff=0.16 actionlint=1.7; do need_conda "$package"; done
 }

@@ -110,7 +110,7 @@ bool AtomicDirectory::is_plain_file(const std::string& name) const {
 
 bool AtomicDirectory::holds(const File& file) const {
   const fs::path path = path_ / file.name;
-  struct stat status {};
+  struct stat status{};
   return link_target(path) == through_link(file.name) && stat(path.c_str(), &status) == 0 &&
          (status.st_mode & ALLPERMS) == file.mode && std::cmp_equal(status.st_size, file.content.size()) &&
          access(path.c_str(), R_OK) == 0 && read(file.name) == file.content;

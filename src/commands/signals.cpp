@@ -32,7 +32,7 @@ void exit_on_signals(Duration timeout) {
       log::Level::error,
       "timed out (--timeout) in a call that does not return, such as a read of a pipe or of standard input",
       reason::timed_out, reason::timed_out.remedy);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = leave;
   for (const int signal : {SIGTERM, SIGINT, SIGALRM}) sigaction(signal, &action, nullptr);
   constexpr std::chrono::seconds grace(2);

@@ -12,8 +12,8 @@ const std::array known_key_names{rotation::standard_key_names, rotation::certgen
                                  rotation::KeyNames{"server-cert.pem", "server-key.pem", "ca-cert.pem"}};
 
 struct Part {
-  std::string rotation::KeyNames::*name;
-  Copies Placement::*copies;
+  std::string rotation::KeyNames::* name;
+  Copies Placement::* copies;
   std::string_view flag;
   std::string_view description;
 
