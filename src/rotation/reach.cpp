@@ -17,8 +17,18 @@ bool is_writable(const Target& target, const ClientConfig& config, const Spec& s
   return (spec.scope == Scope::secret && target.origin == Origin::named) || holds_our_ca(config, spec);
 }
 
-bool trusts_our_secret(const Target& target, const ClientConfig& config, const Spec& spec) {
-  return holds_our_ca(config, spec) && is_writable(target, config, spec);
+/// Somebody else's CA does not name our Secret, but the list says for which hosts we have revoked it.
+bool holds_ca_that_we_revoked(const ClientConfig& config, const State& state, const Spec& spec) {
+  return spec.secret && std::ranges::any_of(state.revocations.entries, [&](const RevokedCa& entry) {
+           return entry.secret == spec.secret_id() && pki::has_name(entry.hosts, config.host) &&
+                  std::ranges::count(config.bundle, entry.key_id, &pki::Certificate::key_id) > 0;
+         });
+}
+
+bool trusts_our_secret(const Target& target, const ClientConfig& config, const State& state,
+                       const Spec& spec) {
+  return (holds_our_ca(config, spec) || holds_ca_that_we_revoked(config, state, spec)) &&
+         is_writable(target, config, spec);
 }
 
 /// It trusts a CA of ours that the Secret knows nothing of, so the Secret was lost or restored since we wrote
@@ -128,7 +138,7 @@ ClientConfigRefs trusting_client_configs(const State& state, const Spec& spec) {
   for (const ClientConfigRef& ref : refs) ours.insert(ref.config);
   for (const Target& target : state.targets) {
     for (const ClientConfig& config : target.client_configs) {
-      if (!ours.contains(&config) && trusts_our_secret(target, config, spec))
+      if (!ours.contains(&config) && trusts_our_secret(target, config, state, spec))
         refs.push_back({&target, &config, false});
     }
   }
@@ -163,7 +173,7 @@ TargetIds discovered(const std::vector<Target>& listed, const State& state, cons
     for (const ClientConfig& config : target.client_configs) {
       if ((pki::has_name(names, config.host) && (all_callers || may_depend(config))) ||
           outlived_the_record(target, config, state, spec) ||
-          (all_callers && trusts_our_secret(target, config, spec)))
+          (all_callers && trusts_our_secret(target, config, state, spec)))
         ids.insert(target.id);
     }
   }

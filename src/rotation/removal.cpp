@@ -95,7 +95,7 @@ class Removal {
 
   /// Another Secret's pod may have started between our proof and our entry in the list, and not have seen it.
   bool may_have_other_users() const {
-    return std::ranges::any_of(ours_, [&](const ClientConfigRef& ref) {
+    return std::ranges::any_of(trusting_, [&](const ClientConfigRef& ref) {
       return std::ranges::any_of(revoked_in(ref, state_),
                                  [&](const auto& ca) { return !is_our_ca(ca, spec_); });
     });

@@ -7,7 +7,7 @@ from backups import back_up, restore
 from hook_release import REVOCATIONS, SECRET, warned
 from outside_issuer import fill_secret, issue
 from server_clock import await_next_second
-from workloads import create_pod, rolling, with_init_container, with_volume
+from workloads import create_pod, rolling, select_pods, with_init_container, with_volume
 
 from harness import certs, objects, wait
 from harness.api import MUTATING
@@ -309,6 +309,31 @@ def test_an_outside_issuers_revoked_ca_is_found_in_a_target_that_no_flag_names(f
     restore(fresh, backup["mutating"])
     fresh.refresh("--issuer=external", "--validating", fresh.first, named=False, account=fresh.admin)
     assert fresh.rejects(leaked)
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+def test_your_own_revoked_ca_is_found_for_a_service_that_the_lost_record_had(fresh, sandbox, is_served):
+    extra = sandbox.configuration(MUTATING, [sandbox.webhook(sandbox.client(service="extra"))])
+    flags = (*ISSUERS["ca"], "--service=extra", f"--mutating={extra}")
+    fresh.printed_permissions = True
+    workload = rolling(fresh, pod_spec=MOUNT)
+    replace_ca(fresh, "ca")
+    fresh.run(*flags)
+    backup = [sandbox.get(MUTATING, extra), back_up(fresh)["validating"]]
+    leaked = set(certs.fingerprints(sandbox.secret()["ca.crt"]))
+    replace_ca(fresh, "ca")
+    fresh.refresh(*flags, *REVOKE, workload.flag)
+    restore(fresh, *backup)
+    sandbox.delete("Secret", SECRET)
+    if is_served:
+        # The Service has moved to a pod that we know nothing about.
+        select_pods(sandbox, "extra", {"app": "other"}, 443)
+        create_pod(sandbox, "other", labels={"app": "other"})
+
+    log = fresh.refresh(*ISSUERS["ca"], account=fresh.admin, expect=int(is_served)).err
+
+    assert leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0])) != is_served
+    assert ("ProofMissing" in log) == is_served
 
 
 def test_a_retry_of_an_outside_revocation_succeeds(fresh):
