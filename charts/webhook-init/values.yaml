@@ -144,7 +144,8 @@ cronJob:
   # Renews the certificate when it is due, and gets it to the pods. Keep it on with cert-manager or external too,
   # or their renewals never reach an emptyDir. Without it there is no other CronJob either.
   enabled: true
-  # Unless this runs every day, a renewal restarts `workload` at once, also in the secret layout.
+  # The secret layout spares `workload` a restart only if a run comes every day: the last three fields are *, or this is
+  # @daily or @hourly. With another schedule, or with no CronJob, a renewal restarts it at once.
   schedule: "17 3 * * *"
   # The schedule's time zone. Empty means kube-controller-manager's.
   timeZone: ""

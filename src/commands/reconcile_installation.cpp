@@ -100,7 +100,8 @@ void send_events(const adapters::EventRecorder& events, const rotation::Spec& sp
                  const Invocation& invocation, Time now) {
   if (!events.has_events() || !spec.secret || spec.dry_run) return;
   const Machine& machine = invocation.machine;
-  Deadline deadline(machine.clock, std::chrono::seconds(1));
+  // A pod may be waiting for `run`.
+  Deadline deadline(machine.clock, std::chrono::seconds(spec.is_refresh() ? 5 : 1));
   try {
     ApiConnection connection(auth_options(invocation.flags, machine.environment), machine.network, deadline,
                              false);

@@ -19,8 +19,8 @@ constexpr Duration longest_probe = std::chrono::seconds(10);
 Probe probe(const std::string& address, const rotation::State& state, const rotation::Spec& spec,
             http::Network& network, Deadline& deadline) {
   try {
-    const std::string pem =
-        network.presented_chain(address, spec.server_name(), std::min(longest_probe, deadline.remaining()));
+    const std::string pem = network.presented_chain(address, spec.server_name(), longest_probe,
+                                                    std::min(longest_probe, deadline.remaining()));
     const pki::Bundle presented = pki::parse_bundle(pem).certificates;
     if (presented.empty()) throw Error(reason::connection_failed, "it presents no certificate");
     const pki::Chain chain(presented);

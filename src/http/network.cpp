@@ -2,8 +2,6 @@
 
 #include <openssl/crypto.h>
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "http/pool.hpp"
 
@@ -19,10 +17,9 @@ class SystemNetwork final : public Network {
   }
 
   std::string presented_chain(const std::string& address, const std::string& server_name,
-                              Duration time_limit) override {
-    // A NetworkPolicy drops packets in silence, while the kernel of even a busy pod answers at once.
+                              Duration connect_limit, Duration time_limit) override {
     Timeouts timeouts = timeouts_;
-    timeouts.connect = std::min<Duration>(timeouts.connect, std::chrono::milliseconds(1500));
+    timeouts.connect = connect_limit;
     Pool pool({.url = "https://" + address, .server_name = server_name, .skip_verification = true}, timeouts);
     auto chain = pool.presented_chain(time_limit);
     if (const auto* failure = std::get_if<Failure>(&chain))

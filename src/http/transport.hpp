@@ -74,9 +74,9 @@ class Network {
   virtual std::unique_ptr<Transport> open(const Endpoint& endpoint) = 0;
 
   /// The PEM certificates that the TLS server at `address` (HOST:PORT) presents, leaf first, unverified.
-  /// Throws an Error if there is no handshake within `time_limit`.
+  /// Throws an Error if there is no connection within `connect_limit`, or no handshake within `time_limit`.
   virtual std::string presented_chain(const std::string& address, const std::string& server_name,
-                                      Duration time_limit) = 0;
+                                      Duration connect_limit, Duration time_limit) = 0;
 };
 
 }  // namespace webhook_init::http

@@ -125,6 +125,11 @@ ProbePods pods_to_probe(const State& state, const Spec& spec) {
   std::set<std::pair<std::string, int>> ports;
   for (const ClientConfigRef& ref : our_client_configs(state, spec))
     ports.emplace(service_name(ref.config->host, spec), ref.config->port);
+  // Pods behind a Service that is no longer ours can show that they do without a CA that we revoked.
+  for (const ClientConfigRef& ref : trusting_client_configs(state, spec)) {
+    if (!revoked_in(ref, state).empty())
+      ports.emplace(service_name(ref.config->host, spec), ref.config->port);
+  }
   const bool spares = spares_restarts(state, spec);
   const pki::Names names = served_names(state, spec);
   ProbePods step;

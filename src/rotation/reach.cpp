@@ -173,7 +173,8 @@ TargetIds discovered(const std::vector<Target>& listed, const State& state, cons
     for (const ClientConfig& config : target.client_configs) {
       if ((pki::has_name(names, config.host) && (all_callers || may_depend(config))) ||
           outlived_the_record(target, config, state, spec) ||
-          (all_callers && trusts_our_secret(target, config, state, spec)))
+          (trusts_our_secret(target, config, state, spec) &&
+           (all_callers || !state.revocations.listed_in(config.bundle, {config.host}).empty())))
         ids.insert(target.id);
     }
   }

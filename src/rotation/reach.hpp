@@ -59,6 +59,7 @@ TargetIds unread(const State& state);
 
 /// Which of the cluster's targets in `listed` the run must read too. A revocation takes all that call us. A
 /// renewal takes only those that depend on us, as a target that another issuer serves must not hold it up.
+/// Both take those to which a CA that we revoked has come back.
 TargetIds discovered(const std::vector<Target>& listed, const State& state, const Spec& spec,
                      bool all_callers);
 

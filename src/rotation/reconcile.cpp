@@ -420,6 +420,7 @@ class Run {
     ports_.deliver(state_);
     is_delivering_ = false;
     progress_.delivered = state_.stored.current.fingerprint();
+    progress_.delivered_at = ports_.now();
   }
 
   void take(const ReadPods& step) {

@@ -66,7 +66,8 @@ std::optional<Step> begin_rollout(const WorkloadState& workload, const State& st
     if (needy.empty()) return {};
   }
   if (needy.empty() && is_up_to_date(workload, state, spec)) return {};
-  if (spares_restarts(state, spec) && !needy.empty() && may_yet_reload(needy, state, spec))
+  if (spares_restarts(state, spec) && !needy.empty() &&
+      may_yet_reload(needy, state, spec, progress.delivered_at))
     return AwaitPods{needy.front()->name + " to load the new certificate, which would spare it a restart"};
   if (const auto error = why_not_restart(workload, state, spec)) throw *error;
   if (!is_stamped(workload, state)) reject_reverted_stamp(workload, spec, progress);

@@ -167,18 +167,20 @@ std::string why_no_restart(const WorkloadState& workload, const State& state, co
       format_time(end), format_time(end - restart_margin(state, spec)));
 }
 
-bool may_yet_reload(const PodRefs& pods, const State& state, const Spec& spec) {
+bool may_yet_reload(const PodRefs& pods, const State& state, const Spec& spec, Time touched_at) {
   const bool is_touched = !spec.touch_pods.empty();
   // The kubelet takes up to 90 s to update a mounted Secret, and a server up to 10 s to notice.
-  const std::chrono::seconds delivery(is_touched ? 15 : 100);
+  if (state.certificate_stored_at == Time::max() ||
+      state.now >= state.certificate_stored_at + std::chrono::seconds(100) ||
+      (is_touched && state.now >= touched_at + std::chrono::seconds(15)))
+    return false;
   const auto can_wait = [&](const PodState* pod) {
     const auto end = end_of_presented(*pod, state, spec);
     if (!end || end_of_ca_read_once(*pod, state, spec)) return false;
     // Where calls fail already, the reload of a touched pod ends that sooner than a rollout could.
     return *end <= state.now ? is_touched : *end > state.now + std::chrono::minutes(15);
   };
-  return state.certificate_stored_at != Time::max() && state.now < state.certificate_stored_at + delivery &&
-         std::ranges::all_of(pods, can_wait);
+  return std::ranges::all_of(pods, can_wait);
 }
 
 bool may_block_itself(const WorkloadState& workload, const State& state, const Spec& spec) {

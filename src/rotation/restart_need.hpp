@@ -21,7 +21,8 @@ PodRefs pods_to_replace(const WorkloadState& workload, const State& state, const
 std::string why_no_restart(const WorkloadState& workload, const State& state, const Spec& spec);
 
 /// Whether the Secret is so new that these pods may yet load it, and a handshake would show that.
-bool may_yet_reload(const PodRefs& pods, const State& state, const Spec& spec);
+/// `touched_at` counts only with --touch-pods.
+bool may_yet_reload(const PodRefs& pods, const State& state, const Spec& spec, Time touched_at);
 
 /// Whether only `PodDetail::services` can show that the workload's pods would come back.
 bool may_block_itself(const WorkloadState& workload, const State& state, const Spec& spec);

@@ -42,6 +42,7 @@ struct Progress {
 
   /// The fingerprint of the certificate that the files and the touched pods have been given.
   std::string delivered;
+  Time delivered_at;
   /// The workloads whose rollout this run waits for.
   std::set<Workload> rolling;
   /// How often it has given each workload the present certificate's stamp.

@@ -357,3 +357,8 @@ def test_the_certificates_profile_reaches_the_jobs_and_a_mounted_secret_has_its_
     [volume] = of_kind(documents, "Deployment")[0]["spec"]["template"]["spec"]["volumes"]
     paths = [item["path"] for item in volume["secret"]["items"]]
     assert paths[3:] == ["tls-combined.pem", "keystore.p12", "truststore.p12"]
+
+
+def test_with_no_cron_job_a_renewal_leaves_no_restart_for_later(render):
+    documents = render({"layout": "secret", "cronJob": {"enabled": False}, "job": {"id": "now"}})
+    assert "--restart=deployment/hook" in arguments(job_for(documents, "job"))

@@ -132,9 +132,15 @@ def test_a_server_whose_certificate_lacks_a_new_name_is_restarted_at_once(releas
     assert server.restarts == 1
 
 
-def test_a_touched_server_may_reload_even_if_its_certificate_no_longer_works(release, webhook):
+@pytest.mark.parametrize("renewed_before", [False, True])
+def test_a_touched_server_may_reload_even_if_its_certificate_no_longer_works(
+    release, webhook, renewed_before
+):
     server = Server(release)
     call_under_a_new_name(server)
+    if renewed_before:
+        release.run(YEAR, "--service=added")
+        release.proxy.add(shifted(timedelta(seconds=30)))
     touch = f"--touch-pods=app={server.labels['app']}"
     process = release.start("refresh", YEAR, server.flag, "--service=added", touch)
     process.await_log("to load the new certificate")

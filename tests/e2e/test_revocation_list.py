@@ -7,7 +7,14 @@ from backups import back_up, restore
 from hook_release import REVOCATIONS, SECRET, warned
 from outside_issuer import fill_secret, issue
 from server_clock import await_next_second
-from workloads import create_pod, rolling, select_pods, with_init_container, with_volume
+from workloads import (
+    create_pod,
+    report_loopback_address,
+    rolling,
+    select_pods,
+    with_init_container,
+    with_volume,
+)
 
 from harness import certs, objects, wait
 from harness.api import MUTATING
@@ -312,28 +319,38 @@ def test_an_outside_issuers_revoked_ca_is_found_in_a_target_that_no_flag_names(f
 
 
 @pytest.mark.parametrize("is_served", [False, True])
-def test_your_own_revoked_ca_is_found_for_a_service_that_the_lost_record_had(fresh, sandbox, is_served):
+@pytest.mark.parametrize("issuer", ["self-signed", "ca"])
+def test_a_revoked_ca_is_found_for_a_service_that_the_lost_record_had(fresh, sandbox, issuer, is_served):
     extra = sandbox.configuration(MUTATING, [sandbox.webhook(sandbox.client(service="extra"))])
-    flags = (*ISSUERS["ca"], "--service=extra", f"--mutating={extra}")
+    flags = (*ISSUERS[issuer], "--service=extra", f"--mutating={extra}")
     fresh.printed_permissions = True
     workload = rolling(fresh, pod_spec=MOUNT)
-    replace_ca(fresh, "ca")
+    replace_ca(fresh, issuer)
     fresh.run(*flags)
-    backup = [sandbox.get(MUTATING, extra), back_up(fresh)["validating"]]
+    backup = sandbox.get(MUTATING, extra)
     leaked = set(certs.fingerprints(sandbox.secret()["ca.crt"]))
-    replace_ca(fresh, "ca")
+    replace_ca(fresh, issuer)
     fresh.refresh(*flags, *REVOKE, workload.flag)
-    restore(fresh, *backup)
     sandbox.delete("Secret", SECRET)
+    fresh.run(*ISSUERS[issuer])
+    restore(fresh, backup)
     if is_served:
         # The Service has moved to a pod that we know nothing about.
-        select_pods(sandbox, "extra", {"app": "other"}, 443)
-        create_pod(sandbox, "other", labels={"app": "other"})
+        select_pods(sandbox, "extra", {"app": "other"})
+        create_pod(sandbox, "other", {"app": "other"})
+    # Nobody else can have a certificate from a CA that we made.
+    stays = is_served and issuer == "ca"
 
-    log = fresh.refresh(*ISSUERS["ca"], account=fresh.admin, expect=int(is_served)).err
-
-    assert leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0])) != is_served
-    assert ("ProofMissing" in log) == is_served
+    for _ in range(2):
+        log = fresh.refresh(*ISSUERS[issuer], account=fresh.admin, expect=int(stays)).err
+        assert ("ProofMissing" in log) == stays
+        assert leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0])) != stays
+    if stays:
+        fresh.webhook.serve(fresh.stored)
+        select_pods(sandbox, "extra", {"app": "other"}, fresh.webhook.port)
+        report_loopback_address(sandbox, "other")
+        fresh.refresh(*ISSUERS[issuer], account=fresh.admin)
+        assert leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0]))
 
 
 def test_a_retry_of_an_outside_revocation_succeeds(fresh):

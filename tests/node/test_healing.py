@@ -56,6 +56,8 @@ def test_a_deploy_fails_no_admission_or_repairs_what_it_breaks(release_of, way, 
     with release.traffic() as traffic:
         release.deploy("upgrade", {"validators": {"added": "Fail"}}, waits=["--wait"])
         release.await_admitted("/validate/added")
+        # Helm's replace conflicts with any write of a running Job's status.
+        release.await_jobs()
         release.deploy("upgrade", flags=release.force, waits=["--wait"])
         replace_targets(release)
         traffic.await_more(20)
@@ -96,22 +98,27 @@ def test_the_repair_cron_job_heals_every_other_loss_and_restarts_nothing(release
         traffic.await_more()
     assert traffic.failures == []
     assert len(survivors) == 1
-    assert len(release.served()) == 2
+    # The new pod may have mounted the deleted Secret from the kubelet's cache.
+    assert way != "emptyDir" or len(release.served()) == 2
+    wait.until(lambda: release.api.find("Secret", f"{NAME}-tls", release.namespace), "a new Secret", TIMEOUT)
 
     policies.delete(release.api, release.namespace)
     await_keep(release, False)
     replace_targets(release)
     await_healed(release)
 
+    repair = f"{release.cron_job}-repair"
+    # The alert relies on this time, although no Job is kept.
+    wait.until(
+        lambda: release.api.get("CronJob", repair, release.namespace)["status"].get("lastSuccessfulTime"),
+        "a successful run",
+        TIMEOUT,
+    )
+    release.api.patch("CronJob", repair, {"spec": {"suspend": True}}, release.namespace)
+
     def is_tidy():
-        cron_job = release.api.get("CronJob", f"{release.cron_job}-repair", release.namespace)
-        jobs = [
-            each
-            for each in release.api.items("Job", release.namespace)
-            if "-repair-" in each["metadata"]["name"]
-        ]
-        # The alert relies on this time, although no Job is kept.
-        return cron_job["status"].get("lastSuccessfulTime") and not jobs
+        jobs = release.api.items("Job", release.namespace)
+        return not any(each["metadata"]["name"].startswith(repair) for each in jobs)
 
     wait.until(is_tidy, "the finished Jobs to go", TIMEOUT)
 

@@ -41,7 +41,7 @@ class Notes:
 @pytest.mark.parametrize("release", helm.VERSIONS[:1], indirect=True)
 def test_a_wiped_bundle_and_a_leaked_key(release, admin):
     api, namespace = release.api, release.namespace
-    release.deploy("install", {"webhook-init": {"policies": {"keep": False}}})
+    release.deploy("install", {"webhook-init": {"policies": {"keep": False}, "settle": "5s"}})
     release.await_pods(2)
     release.await_admitted("/mutate", "/validate/labels")
     notes = Notes(release, admin.kubeconfig)

@@ -24,6 +24,8 @@ rotation::SecretState SecretStore::fetch() {
   }
   process_.sight.secret = sim_.model.serial;
   process_.sight.stored_cas = last_.stored.ca_bundle;
+  process_.sight.served_hosts = live.hosts;
+  process_.sight.served_targets = live.targets;
   distort_read(last_.stored);
   return last_.stored;
 }

@@ -285,13 +285,15 @@ void Judge::check_revoked(const Role& role, const Sight& sight, const rotation::
   const Secret& secret = model_.secrets[name];
   if (secret_replaced_.contains(name) && secret_replaced_[name] > sight.start) return;
   for (const auto& [target, config] : entries_of(role.installation)) {
-    const bool is_ours = names_host(role, config->host) || secret.hosts.contains(config->host);
+    // What another run gives to this Secret after our last look at it is for the next `refresh`.
+    const bool is_ours = names_host(role, config->host) ||
+                         (secret.hosts.contains(config->host) && sight.served_hosts.contains(config->host));
+    const bool is_recorded = secret.targets.contains(target->id) && sight.served_targets.contains(target->id);
     // Whoever restores a target, or has its write arrive after ours, leaves that to the next `refresh`.
     if (!is_ours || std::stoi(target->resource_version) > sight.of(target->id)) continue;
     if (role.spec.revoke && outcome.replaced && works(*outcome.replaced, *config))
       fail("--revoke exited 0, and the old key is still trusted");
-    if (!role.spec.revoke && !role.named.contains(target->id) && !secret.targets.contains(target->id))
-      continue;
+    if (!role.spec.revoke && !role.named.contains(target->id) && !is_recorded) continue;
     for (const pki::Certificate& ca : pki::unexpired(config->bundle, model_.now() + widest_skew)) {
       if (was_listed_by(sight.start, ca, config->host, role))
         fail("refresh exited 0, and a revoked CA is still trusted");

@@ -51,6 +51,9 @@ struct Sight {
   int pods = 0;
   int search = 0;
   pki::Bundle stored_cas;
+  /// What the Secret served when the run last saw it.
+  std::set<std::string> served_hosts;
+  rotation::TargetIds served_targets;
   rotation::RevocationList revocations;
 
   int of(const rotation::TargetId& id) const { return targets.contains(id) ? targets.at(id) : start; }

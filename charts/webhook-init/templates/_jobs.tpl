@@ -168,7 +168,7 @@ kind: Pod
   {{- $_ := set $flags "touch-pods" $s.podSelector -}}
   {{- if and $s.workload (not .revoke) -}}
     {{- /* A restart can be left to a later run only if one comes every day. */ -}}
-    {{- $daily := regexMatch `^(@(daily|midnight|hourly)|\S+ +\S+( +[*?]){3})$` (trim $s.cronJob.schedule) -}}
+    {{- $daily := and $s.cronJob.enabled (regexMatch `^(@(daily|midnight|hourly)|\S+ +\S+( +[*?]){3})$` (trim $s.cronJob.schedule)) -}}
     {{- $_ := set $flags ($daily | ternary "workload" "restart") $s.workload -}}
     {{- $_ := set $flags "timeout" $s.jobs.restartTimeout -}}
   {{- end -}}

@@ -53,7 +53,7 @@ for its pod and shows its log.
 
 {{ last . }}:
   job=$(kubectl create job {{ $s.name }}-{{ first . }}-$(date +%s) --from=cronjob/{{ $s.name }}{{ index . 1 }} --namespace {{ $s.namespace }} --output name)
-  for try in $(seq 60); do kubectl logs --follow "$job" --namespace {{ $s.namespace }} && break; sleep 2; done
+  for try in $(seq 60); do kubectl logs --follow "$job" --namespace {{ $s.namespace }} | grep . && break; sleep 2; done
 {{- end }}
 {{- end }}
 {{- end -}}

@@ -131,12 +131,14 @@ rotation::PodsState Pods::read(rotation::PodDetail detail) {
 std::optional<pki::Chain> Pods::probe(const std::string& address) {
   // A busy pod that is taken for unreachable gets a restart that it does not need.
   constexpr Duration longest = std::chrono::seconds(5);
+  // A NetworkPolicy drops packets in silence, while the kernel of even a busy pod answers at once.
+  constexpr Duration longest_connect = std::chrono::milliseconds(1500);
   constexpr Duration rest = std::chrono::seconds(10);
   Deadline& deadline = client_.deadline();
   if (deadline.clock().elapsed() < silent_until_[address]) return std::nullopt;
   try {
-    const pki::Bundle presented = pki::parse_chain(
-        network_.presented_chain(address, spec_.server_name(), std::min(longest, deadline.remaining())));
+    const pki::Bundle presented = pki::parse_chain(network_.presented_chain(
+        address, spec_.server_name(), longest_connect, std::min(longest, deadline.remaining())));
     if (!presented.empty()) return pki::Chain(presented);
   } catch (const Error& error) {
     log::debug("no handshake with the pod at {}: {}", address, error.what());

@@ -12,7 +12,7 @@ struct NoNetwork final : http::Network {
     throw std::logic_error("it connected to a cluster");
   }
   std::string presented_chain(const std::string& /*address*/, const std::string& /*server_name*/,
-                              Duration /*time_limit*/) override {
+                              Duration /*connect_limit*/, Duration /*time_limit*/) override {
     throw std::logic_error("it probed a server");
   }
 };

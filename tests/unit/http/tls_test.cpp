@@ -122,10 +122,11 @@ TEST_CASE("a client certificate is presented, with its chain") {
 TEST_CASE("a probe returns what the server presents, unverified") {
   const PemKeyPair expired = issue({"old", "DNS:old.test", true});
   const Server server([&](Client& client) { client.start_tls(expired); });
-  CHECK(http::system_network()->presented_chain(server.address(), "api.test", ample) == expired.certificate);
+  CHECK(http::system_network()->presented_chain(server.address(), "api.test", ample, ample) ==
+        expired.certificate);
 
   const Server silent([](Client& client) { client.stall(); });
-  CHECK(error_of([&] { http::system_network()->presented_chain(silent.address(), "", 50ms); }) ==
+  CHECK(error_of([&] { http::system_network()->presented_chain(silent.address(), "", ample, 50ms); }) ==
         has("time ran out"));
 }
 

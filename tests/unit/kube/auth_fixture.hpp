@@ -38,7 +38,7 @@ struct FakeNetwork final : http::Network {
     return std::make_unique<Transport>(*this);
   }
 
-  std::string presented_chain(const std::string&, const std::string&, Duration) override {
+  std::string presented_chain(const std::string&, const std::string&, Duration, Duration) override {
     throw Error(reason::internal_error, "access has no reason to probe");
   }
 };
