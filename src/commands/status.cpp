@@ -116,6 +116,11 @@ json::value namespace_report(const rotation::Spec& spec, const Invocation& invoc
   connection.client().list({kube::secrets, spec.ns, {}}, {}, [&](const json::value& secret) {
     if (rotation::holds_an_installation(secret)) names.insert(string_at(secret, "/metadata/name"));
   });
+  // A list succeeds even in a namespace that does not exist, so a typo would pass for a healthy one.
+  if (names.empty() &&
+      connection.client().read(kube::get({kube::namespaces, {}, spec.ns})).result == kube::Result::absent)
+    throw Error(reason::suspicious_flag, "the namespace {} does not exist", spec.ns)
+        .with_remedy("Check --namespace");
   json::array installations;
   for (const std::string& name : names) {
     const rotation::Spec one{.mode = spec.mode,

@@ -72,8 +72,8 @@ json::value default_values() {
   json::object values = pick(chart, {"imagePullSecrets", "jobs", "resources", "securityContext", "labels",
                                      "prometheusRule", "settle", "timeout", "logLevel", "logFormat"});
   values["image"] = pick(chart.at("image"), {"pullPolicy"});
-  values["cronJob"] = pick(chart.at("cronJob"), {"schedule", "timeZone", "repair", "repairSchedule"});
-  values["cronJob"].as_object()["onCall"] = false;
+  values["cronJob"] =
+      pick(chart.at("cronJob"), {"schedule", "timeZone", "repair", "repairSchedule", "onCall"});
   values["policies"] =
       pick(chart.at("policies"), {"enabled", "apiVersion", "keep", "keepFromSecret", "guardJobs"});
   return values;

@@ -87,7 +87,7 @@ def both(helm, tool, tmp_path):
     )
 
     def make(options):
-        (tmp_path / "values.yaml").write_text(yaml.safe_dump(merged(options, {"cronJob": {"onCall": True}})))
+        (tmp_path / "values.yaml").write_text(yaml.safe_dump(options))
         rendered = helm.template(ROOT / "tests/charts/operator")
         manifests = yaml.safe_dump_all(
             each for each in rendered if each["metadata"]["name"] != "metrics-certs"

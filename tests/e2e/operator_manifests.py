@@ -71,11 +71,14 @@ class Converted:
         self.documents = objects.from_yaml(result.out)
 
     def all(self, kind):
-        """A repair CronJob has the kind "Repair" here."""
+        """A repair CronJob has the kind "Repair" here, and a suspended one "OnCall"."""
 
         def kind_of(item):
-            is_repair = item["kind"] == "CronJob" and item["metadata"]["name"].endswith("-repair")
-            return "Repair" if is_repair else item["kind"]
+            if item["kind"] != "CronJob":
+                return item["kind"]
+            if item["spec"].get("suspend"):
+                return "OnCall"
+            return "Repair" if item["metadata"]["name"].endswith("-repair") else "CronJob"
 
         return [each for each in self.documents if kind_of(each) == kind]
 

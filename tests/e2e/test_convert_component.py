@@ -127,7 +127,7 @@ def test_one_entry_in_images_upgrades_every_job_and_flux_may_replace_them(compon
     repository = IMAGE.rpartition(":")[0]
     built = component_of(operator()).build(operator(), images=[{"name": repository, "newTag": "9"}])
     assert IMAGE not in text_of(built)
-    assert text_of(built).count(f"image: {repository}:9") == 3
+    assert text_of(built).count(f"image: {repository}:9") == 6
     (job,) = [each for each in built if each["kind"] == "Job"]
     assert job["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/force"] == "enabled"
 

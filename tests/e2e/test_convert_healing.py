@@ -66,12 +66,19 @@ def test_a_wrong_version_is_refused(tool, version):
     assert "--kube-version" in run_convert(tool, operator(), f"--kube-version={version}", expect=2).err
 
 
-def test_no_restart_keeps_the_revocation(tool, with_values):
-    converted = convert(tool, operator(), "--no-restart", with_values({"cronJob": {"onCall": True}}))
-    names = [each["metadata"]["name"] for each in converted.all("CronJob")]
-    restarting = [
-        name for index, name in enumerate(names) if "deployment/hook" in str(converted.args("CronJob", index))
-    ]
+def test_on_call_cron_jobs_come_by_default_and_need_no_further_permission(tool, with_values):
+    usual, without = (
+        convert(tool, operator(), *flags) for flags in ([], [with_values({"cronJob": {"onCall": False}})])
+    )
+    names = [each["metadata"]["name"] for each in usual.all("OnCall")]
+    assert names == [f"{ACCOUNT}-{task}" for task in ("status", "renew", "revoke")]
+    assert [each for each in usual.documents if each not in usual.all("OnCall")] == without.documents
+
+
+def test_no_restart_keeps_the_revocation(tool):
+    converted = convert(tool, operator(), "--no-restart")
+    cron_jobs = converted.all("CronJob") + converted.all("OnCall")
+    restarting = [each["metadata"]["name"] for each in cron_jobs if "deployment/hook" in str(each["spec"])]
     assert restarting == [f"{ACCOUNT}-revoke"]
     assert ["deployments"] in [rule["resources"] for rule in converted.one("Role")["rules"]]
 

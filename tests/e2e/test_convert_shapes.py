@@ -32,7 +32,7 @@ def test_a_self_signed_certificate_becomes_a_job_and_a_cron_job_before_the_webho
     converted = convert(tool, operator(dnsNames=["hook.demo.svc", "Hook.Example.com"], ipAddresses=["::1"]))
     roles = ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"]
     guard = ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
-    kinds = ["Deployment", "ServiceAccount", *roles, *guard, "CronJob", "Job", "CronJob", VALIDATING]
+    kinds = ["Deployment", "ServiceAccount", *roles, *guard, "CronJob", "Job", *["CronJob"] * 4, VALIDATING]
     assert [each["kind"] for each in converted.documents] == kinds
     assert converted.one("Deployment") == workload()
     # It matches ConfigMaps, such as our list of revocations.
@@ -497,7 +497,7 @@ def test_hooks_of_helm_get_the_secret_in_time_and_a_bundle_each_time(tool):
     converted = convert(tool, [*operator()[:3], early, late])
     weights = annotation_by_kind(converted, "helm.sh/hook-weight")
     assert weights[0] == ("ServiceAccount", "-2")
-    assert weights[-3:] == [("Job", "-1"), ("CronJob", None), ("Job", "6")]
+    assert weights[-6:] == [("Job", "-1"), *[("CronJob", None)] * 4, ("Job", "6")]
 
 
 def test_an_operator_that_may_create_targets_draws_a_warning_until_the_user_answers(tool):

@@ -95,21 +95,22 @@ def test_the_move_from_cert_manager_keeps_its_key_so_running_peers_accept_our_ce
 
 
 def test_revoking_it_makes_a_new_key_and_the_next_refresh_of_each_leaf_follows(peers, sandbox, tool):
-    (tool.home / "values.yaml").write_text("cronJob: {onCall: true}")
-    peers.apply(manifests_of(peers), "--values=values.yaml")
+    peers.apply(manifests_of(peers))
     peers.run_all("Job")
     leaked, (old_server, old_client) = sandbox.secret("root-ca"), read(sandbox)
     bundles = sandbox.bundles(VALIDATING, peers.name)
-    on_call = [each["metadata"]["name"] for each in peers.converted.all("CronJob")]
-    assert (
-        "until its own `refresh` has run"
-        in peers.run("CronJob", index=on_call.index("root-webhook-init-revoke")).err
-    )
+
+    def run(kind, name):
+        return peers.run(
+            kind, index=[each["metadata"]["name"] for each in peers.converted.all(kind)].index(name)
+        )
+
+    assert "until its own `refresh` has run" in run("OnCall", "root-webhook-init-revoke").err
     assert sandbox.bundles(VALIDATING, peers.name) == bundles
     assert sandbox.secret("root-ca")["tls.key"] != leaked["tls.key"]
     tool.run("status", "--secret=hook-tls", account=sandbox.admin, expect=3)
     for name in ("serving", "client"):
-        peers.run("CronJob", index=on_call.index(f"{name}-webhook-init"))
+        run("CronJob", f"{name}-webhook-init")
     server, client = read(sandbox)
     assert accepts_each_other(server, client)
     assert not accepts_each_other(server, old_client | {"ca.crt": client["ca.crt"]})

@@ -114,3 +114,10 @@ def test_a_dry_run_renews_nothing_and_succeeds(live, sandbox, tool):
     log = tool.run("refresh", "--secret=hook-tls", "--force", "--dry-run", account=sandbox.admin).err
     assert "promoted the staged certificate" in log
     assert sandbox.secret() == before
+
+
+def test_status_tells_an_empty_namespace_from_a_mistyped_one(sandbox, tool):
+    assert "has no Secret" in tool.run("status", account=sandbox.admin).out
+    assert (
+        "dmeo does not exist" in tool.run("status", "--namespace=dmeo", account=sandbox.admin, expect=1).err
+    )

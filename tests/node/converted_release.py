@@ -21,7 +21,7 @@ class ConvertedRelease(Release):
         self.values = {"group": self.group, "exemptServer": True, "podsIn": [self.namespace, self.clients]}
         # As a user would, who knows what the cluster serves.
         served = policies.served_version(self.api, policies.MUTATING_POLICY)
-        self.configure({"cronJob": {"onCall": True}, "policies": {"apiVersion": served or ""}})
+        self.configure({"policies": {"apiVersion": served or ""}})
 
     def configure(self, options):
         self._options = helm.merged(self._options, options)
