@@ -7,6 +7,7 @@ webhook        a webhook for the API server to call    traffic   admissions with
 proxy          records and disturbs API requests       certs     certificates of the tests' own
 helm, images   charts and container images             manual    the examples in docs/
 policies       admission policies                      reapply   what deploy tools do to a caBundle
+shop_chart     a chart that moves to the library
 """
 
 import re
