@@ -152,7 +152,7 @@ TargetIds unread(const State& state) {
 }
 
 TargetIds discovered(const std::vector<Target>& listed, const State& state, const Spec& spec,
-                     bool all_callers) {
+                     SearchScope scope) {
   const pki::Names names = served_names(state, spec);
   const ClientConfigRefs ours = our_client_configs(state, spec);
   pki::Bundle in_use = state.stored.ca_bundle;
@@ -168,13 +168,21 @@ TargetIds discovered(const std::vector<Target>& listed, const State& state, cons
     const bool has_none = spec.storage() == Storage::secret && !state.stored.current.chain;
     return has_none && !config.bundle.empty() && (at(true) || !at(false));
   };
+  const auto scope_needed = [&](const Target& target, const ClientConfig& config) {
+    const bool calls_us = pki::has_name(names, config.host);
+    const bool trusts_us = trusts_our_secret(target, config, state, spec);
+    if (trusts_us &&
+        !pki::unexpired(state.revocations.listed_in(config.bundle, {config.host}), state.now).empty())
+      return SearchScope::revoked;
+    if ((calls_us && may_depend(config)) || outlived_the_record(target, config, state, spec))
+      return SearchScope::dependents;
+    return calls_us || trusts_us ? SearchScope::callers : SearchScope::none;
+  };
   TargetIds ids;
   for (const Target& target : listed) {
     for (const ClientConfig& config : target.client_configs) {
-      if ((pki::has_name(names, config.host) && (all_callers || may_depend(config))) ||
-          outlived_the_record(target, config, state, spec) ||
-          (trusts_our_secret(target, config, state, spec) &&
-           (all_callers || !state.revocations.listed_in(config.bundle, {config.host}).empty())))
+      if (const SearchScope needed = scope_needed(target, config);
+          needed != SearchScope::none && needed <= scope)
         ids.insert(target.id);
     }
   }

@@ -57,11 +57,20 @@ ClientConfigRefs trusting_client_configs(const State& state, const Spec& spec);
 /// The recorded targets that were not read.
 TargetIds unread(const State& state);
 
-/// Which of the cluster's targets in `listed` the run must read too. A revocation takes all that call us. A
-/// renewal takes only those that depend on us, as a target that another issuer serves must not hold it up.
-/// Both take those to which a CA that we revoked has come back.
+/// Which of the cluster's targets a run looks for. Each includes the ones before it.
+enum class SearchScope {
+  none,
+  /// Those to which a CA that we revoked has come back.
+  revoked,
+  /// For a renewal, which a target that another issuer serves must not hold up.
+  dependents,
+  /// For a revocation: all that call us.
+  callers,
+};
+
+/// Those of `listed` that the run must read too.
 TargetIds discovered(const std::vector<Target>& listed, const State& state, const Spec& spec,
-                     bool all_callers);
+                     SearchScope scope);
 
 /// For a clientConfig that needs a write, and is not `writable`.
 Error out_of_reach(const ClientConfigRef& ref, const Spec& spec);

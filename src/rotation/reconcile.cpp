@@ -67,7 +67,7 @@ TargetIds selected_by_record(Ports& ports, const State& state, const Spec& spec)
       spec.forget.selector)
     return {};
   try {
-    return discovered(ports.targets.list(selector), state, spec, true);
+    return discovered(ports.targets.list(selector), state, spec, SearchScope::callers);
   } catch (const TimedOut&) {
     throw;
   } catch (const Error& error) {
@@ -213,7 +213,7 @@ class Run {
     if (next.stored.resource_version == state_.stored.resource_version) {
       next.certificate_stored_at = state_.certificate_stored_at;
     } else {
-      progress_.searched = false;
+      progress_.searched = SearchScope::none;
       progress_.restarts.clear();
     }
     state_ = std::move(next);
@@ -310,10 +310,10 @@ class Run {
 
   void take(const Search& step) {
     TargetIds found;
-    progress_.searched = true;
+    progress_.searched = step.scope;
     progress_.search_failure.reset();
     try {
-      found = discovered(ports_.targets.list(""), state_, spec_, step.all_callers);
+      found = discovered(ports_.targets.list(""), state_, spec_, step.scope);
     } catch (const TimedOut&) {
       throw;
     } catch (const Error& error) {
@@ -409,7 +409,7 @@ class Run {
       progress_.settled = step.subjects;
       ++progress_.waits;
       // Another run may meanwhile have made one more target depend on the current certificate.
-      progress_.searched = false;
+      progress_.searched = SearchScope::none;
     }
     progress_.fresh_trust = false;
     if (!spec_.dry_run) read_all();
@@ -478,7 +478,7 @@ class Run {
     std::ranges::copy(step.entries, std::back_inserter(state_.revocations.entries));
     if (spec_.dry_run) return;
     // Whoever has not seen these entries has left a target, a Secret or a pod that a later reading shows.
-    progress_.searched = false;
+    progress_.searched = SearchScope::none;
     read_all();
   }
 

@@ -133,14 +133,21 @@ class Rules {
 
   // A restored or lost Secret has forgotten targets that depend on it, and a revocation must miss none.
   std::optional<Step> search() const {
-    if (!spec_.is_refresh() || !spec_.secret || progress_.searched) return {};
-    // A restore may have undone a revocation in a target that the record lacks. An outside issuer's has none.
+    const SearchScope scope = search_scope();
+    if (scope <= progress_.searched) return {};
+    return Search{scope};
+  }
+
+  SearchScope search_scope() const {
+    if (!spec_.is_refresh() || !spec_.secret) return SearchScope::none;
     const bool has_revoked =
         std::ranges::count(state_.revocations.entries, spec_.secret_id(), &RevokedCa::secret) > 0;
-    const bool revokes = spec_.revoke || has_revoked_ca(state_, spec_) || (!spec_.we_issue() && has_revoked);
+    // An outside issuer's Secret records no target, so only a search finds where its revocation was undone.
+    if (spec_.revoke || has_revoked_ca(state_, spec_) || (!spec_.we_issue() && has_revoked))
+      return SearchScope::callers;
     const bool has_pods = spec_.restarts() || !spec_.touch_pods.empty();
-    if (!revokes && !has_revoked && !renews_ && (!has_pods || stored_.record.lost_cas.empty())) return {};
-    return Search{revokes};
+    if (renews_ || (has_pods && !stored_.record.lost_cas.empty())) return SearchScope::dependents;
+    return has_revoked ? SearchScope::revoked : SearchScope::none;
   }
 
   std::optional<Step> check_flags() const {

@@ -21,8 +21,8 @@ struct Progress {
   std::optional<pki::Chain> first_certificate;
   pki::Names first_names;
 
-  /// The cluster's targets have been searched since anyone else last wrote the Secret.
-  bool searched = false;
+  /// How far the cluster's targets have been searched since anyone else last wrote the Secret.
+  SearchScope searched = SearchScope::none;
   std::optional<Error> search_failure;
   /// How often the record could not be written ahead of a repair.
   int early_saves = 0;
@@ -58,7 +58,7 @@ struct ReadMore {
 
 /// List the cluster's targets, and read those that are `discovered`.
 struct Search {
-  bool all_callers = false;
+  SearchScope scope;
 };
 
 /// Ask the API server whether this account may do all that a revocation takes.

@@ -41,8 +41,8 @@ TEST_CASE("the promises hold in every schedule") {
 
 TEST_CASE("the promises hold in schedules that only a long run reaches") {
   for (const std::uint64_t seed :
-       {50184,  57670,  93343,  105684, 115202, 125499, 188564, 217458, 233033, 275384,
-        295188, 301696, 581742, 712809, 713518, 751000, 785757, 828660, 850606, 869821}) {
+       {50184,  57670,  93343,  105684, 115202, 125499, 188564, 217458, 233033, 275384, 295188,
+        301696, 457416, 581742, 712809, 713518, 751000, 785757, 828660, 850606, 869821}) {
     CAPTURE(seed);
     CHECK(play(seed, Mutation::none).violation.empty());
   }

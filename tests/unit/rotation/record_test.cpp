@@ -95,8 +95,10 @@ TEST_CASE_FIXTURE(Scene,
                                    calling("other", "hook", {issued({"hook"}).root_ca}),
                                    calling("forgotten", "two.ns.svc", {issued_for("ns/tls", {"a"}).root_ca}),
                                    calling("foreign", "two.ns.svc", {})};
-  CHECK(discovered(listed, state, spec, false) == TargetIds{listed[0].id, listed[2].id});
-  CHECK(discovered(listed, state, spec, true) == TargetIds{listed[0].id, listed[1].id, listed[2].id});
+  CHECK(discovered(listed, state, spec, SearchScope::revoked).empty());
+  CHECK(discovered(listed, state, spec, SearchScope::dependents) == TargetIds{listed[0].id, listed[2].id});
+  CHECK(discovered(listed, state, spec, SearchScope::callers) ==
+        TargetIds{listed[0].id, listed[1].id, listed[2].id});
 }
 
 TEST_CASE_FIXTURE(Scene, "--secret alone gives the recorded issuer and workloads") {

@@ -24,7 +24,8 @@ struct Scene {
             .secret = SecretSpec{.id = {"ns", "tls"}}};
   State state{.targets = {{.id = {Kind::validating, "v"}, .client_configs = {{.name = "e", .host = "hook"}}}},
               .now = today};
-  Progress progress{.searched = true, .has_permissions = true, .checked = true, .prepared = true};
+  Progress progress{
+      .searched = SearchScope::callers, .has_permissions = true, .checked = true, .prepared = true};
 
   Scene() {
     state.stored.provenance = {.format = "1", .holds_key = true};
