@@ -84,8 +84,8 @@ json::value job_values(const Flags& flags) {
   for (const std::string& name : object_names(flags, "--image-pull-secret"))
     values.at("imagePullSecrets").as_array().emplace_back(name);
 
-  for (const std::string_view pointer : {"/cronJob/schedule", "/cronJob/repairSchedule"}) [[maybe_unused]]
-    const convert::CronSchedule checked(string_at(values, pointer));
+  convert::CronSchedule::check(string_at(values, "/cronJob/schedule"));
+  convert::CronSchedule::check(string_at(values, "/cronJob/repairSchedule"));
   const std::int64_t days = values.at_pointer("/prometheusRule/expiryDays").as_int64();
   require(days >= 1 && days <= 365, "prometheusRule.expiryDays must be from 1 to 365");
   if (const std::string version = string_at(values, "/policies/apiVersion"); !version.empty())

@@ -10,6 +10,7 @@ class CronSchedule {
  public:
   /// Throws a UsageError unless `text` has five fields, or is a macro such as @daily.
   explicit CronSchedule(const std::string& text);
+  static void check(const std::string& text) { static_cast<void>(CronSchedule(text)); }
 
   bool runs_every_day() const;
   bool runs_at_most_daily() const;
