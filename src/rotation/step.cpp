@@ -140,14 +140,18 @@ class Rules {
 
   SearchScope search_scope() const {
     if (!spec_.is_refresh() || !spec_.secret) return SearchScope::none;
-    const bool has_revoked =
-        std::ranges::count(state_.revocations.entries, spec_.secret_id(), &RevokedCa::secret) > 0;
-    // An outside issuer's Secret records no target, so only a search finds where its revocation was undone.
-    if (spec_.revoke || has_revoked_ca(state_, spec_) || (!spec_.we_issue() && has_revoked))
+    // Only a search finds where a restore has undone a revocation whose targets the record may lack.
+    const bool may_lack_targets =
+        std::ranges::any_of(state_.revocations.entries, [&](const RevokedCa& entry) {
+          return entry.secret == spec_.secret_id() &&
+                 (!spec_.we_issue() || !stored_.record.revoked_cas.contains(short_key_id(entry.key_id)));
+        });
+    // An outside issuer's Secret records no target at all.
+    if (spec_.revoke || has_revoked_ca(state_, spec_) || (!spec_.we_issue() && may_lack_targets))
       return SearchScope::callers;
     const bool has_pods = spec_.restarts() || !spec_.touch_pods.empty();
     if (renews_ || (has_pods && !stored_.record.lost_cas.empty())) return SearchScope::dependents;
-    return has_revoked ? SearchScope::revoked : SearchScope::none;
+    return may_lack_targets ? SearchScope::revoked : SearchScope::none;
   }
 
   std::optional<Step> check_flags() const {
@@ -220,9 +224,7 @@ class Rules {
     RevocationRequest request = revocation_request(state_, spec_, progress_.first_fingerprints);
     if (request == stored_.record.revocation_request || !is_revocation_pending(request, state_, spec_))
       return {};
-    Save save = saving("recorded the request to revoke");
-    save.stored.record.revocation_request = std::move(request);
-    return save;
+    return with_revocation_request(state_, spec_, std::move(request));
   }
 
   std::optional<Step> await_issuer() const {

@@ -353,6 +353,36 @@ def test_a_revoked_ca_is_found_for_a_service_that_the_lost_record_had(fresh, san
         assert leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0]))
 
 
+@pytest.mark.parametrize("loss", ["forgotten before", "forgotten after", "deleted, and revoked again"])
+def test_a_revoked_ca_is_found_in_a_target_that_has_left_the_record(fresh, sandbox, loss):
+    extra = sandbox.configuration(MUTATING, [sandbox.webhook(sandbox.client(service="extra"))])
+    forget = ("--forget=service/extra", f"--forget=mutating/{extra}")
+    fresh.printed_permissions = True
+    fresh.run("--service=extra", f"--mutating={extra}")
+    backup = sandbox.get(MUTATING, extra)
+    leaked = set(certs.fingerprints(sandbox.secret()["ca.crt"]))
+
+    def holds_leaked_ca():
+        return not leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0]))
+
+    if loss == "forgotten before":
+        fresh.refresh(*forget, account=fresh.admin)
+    fresh.refresh(*REVOKE, account=fresh.admin)
+    assert not holds_leaked_ca()
+    if loss == "forgotten after":
+        fresh.refresh(*forget, account=fresh.admin)
+    if loss == "deleted, and revoked again":
+        sandbox.delete("Secret", SECRET)
+        fresh.run()
+        fresh.refresh(*REVOKE, account=fresh.admin)
+    restore(fresh, backup)
+    assert holds_leaked_ca()
+
+    fresh.refresh(account=fresh.admin)
+
+    assert not holds_leaked_ca()
+
+
 def test_a_retry_of_an_outside_revocation_succeeds(fresh):
     workload, _, _ = revoked_install(fresh, "external")
     fresh.proxy.reset()
