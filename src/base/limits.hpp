@@ -34,6 +34,8 @@ inline constexpr std::size_t names = 256;
 inline constexpr std::size_t listed_objects = 20'000;
 /// Recorded targets that are absent, or no longer call us.
 inline constexpr std::size_t unused_targets = 256;
+/// Over all the entries of one revocation, as their ConfigMap only grows.
+inline constexpr std::size_t revocation_targets = 128;
 inline constexpr std::size_t stored_cas = 32;
 inline constexpr std::size_t bundle_certificates = 256;
 /// Reading goes further than writing, so that `--revoke` can fix a bundle that another tool let grow.

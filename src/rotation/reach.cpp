@@ -151,6 +151,17 @@ TargetIds unread(const State& state) {
   return ids;
 }
 
+bool may_miss_revoked_ca(const State& state, const Spec& spec) {
+  const auto was_read = [&](const std::string& name) {
+    return std::ranges::any_of(state.targets,
+                               [&](const Target& target) { return stored_name(target.id) == name; });
+  };
+  return std::ranges::any_of(state.revocations.entries, [&](const RevokedCa& entry) {
+    return entry.secret == spec.secret_id() &&
+           (entry.targets.empty() || !std::ranges::all_of(entry.targets, was_read));
+  });
+}
+
 TargetIds discovered(const std::vector<Target>& listed, const State& state, const Spec& spec,
                      SearchScope scope) {
   const pki::Names names = served_names(state, spec);

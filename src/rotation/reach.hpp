@@ -57,6 +57,9 @@ ClientConfigRefs trusting_client_configs(const State& state, const Spec& spec);
 /// The recorded targets that were not read.
 TargetIds unread(const State& state);
 
+/// Whether a restore could bring a CA that this Secret revoked back to a target that was not read.
+bool may_miss_revoked_ca(const State& state, const Spec& spec);
+
 /// Which of the cluster's targets a run looks for. Each includes the ones before it.
 enum class SearchScope {
   none,

@@ -48,8 +48,6 @@ struct Record {
   std::string first_certificate;
   /// By `short_fingerprint`: the CAs of a deleted Secret of this name, which go with their last pod.
   std::set<std::string> lost_cas;
-  /// By `short_key_id`: the revoked CAs that only `targets` held, so no search is needed if one comes back.
-  std::set<std::string> revoked_cas;
 
   /// Hashes of the last few values of --request-id for which --force has happened, oldest first.
   std::vector<std::string> request_ids;
@@ -68,7 +66,5 @@ struct Record {
 inline std::string short_fingerprint(const pki::Certificate& certificate) {
   return certificate.fingerprint().substr(0, 16);
 }
-
-inline std::string short_key_id(const std::string& key_id) { return key_id.substr(0, 16); }
 
 }  // namespace webhook_init::rotation

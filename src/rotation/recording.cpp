@@ -53,8 +53,6 @@ void record_targets(const State& state, const Spec& spec, Record& record, Summar
                                     describe(target.id), limits::unused_targets));
     }
   }
-  // A restore may bring a revoked CA back to a target that has left the record.
-  if (!std::ranges::includes(record.targets, state.stored.record.targets)) record.revoked_cas.clear();
   if (added > 0) summary.push_back(fmt::format("recorded {} for later renewals", counted(added, "target")));
 }
 
@@ -188,25 +186,6 @@ Save updated_secret(const State& state, const Spec& spec) {
     save.summary.push_back("dropped " + counted(expired, "expired CA"));
   if (!stored.outdated_keys.empty())
     save.summary.push_back("filled in " + join(std::exchange(stored.outdated_keys, {})));
-  return save;
-}
-
-Save with_revocation_request(const State& state, const Spec& spec, RevocationRequest request) {
-  Save save = updated_secret(state, spec);
-  save.summary.emplace_back("recorded the request to revoke");
-  Record& record = save.stored.record;
-  record.revocation_request = std::move(request);
-  pki::Bundle cas = state.stored.ca_bundle;
-  for (const ClientConfigRef& ref : trusting_client_configs(state, spec)) {
-    if (!record.targets.contains(ref.target->id)) return save;
-    cas = pki::merged(std::move(cas), ref.config->bundle);
-  }
-  for (const pki::Certificate& ca : cas) {
-    // This record may be older or newer than the one that knew the targets of a CA that is listed already.
-    if (names_any(record.revocation_request, {ca}) &&
-        std::ranges::count(state.revocations.entries, ca.key_id(), &RevokedCa::key_id) == 0)
-      record.revoked_cas.insert(short_key_id(ca.key_id()));
-  }
   return save;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "rotation/requests.hpp"
 #include "rotation/step.hpp"
 
 /// What a write of the Secret records.
@@ -9,9 +8,6 @@ namespace webhook_init::rotation {
 /// The Secret with its record up to date and without its expired CAs. It needs no write if the summary is
 /// empty.
 Save updated_secret(const State& state, const Spec& spec);
-
-/// The same with a request to revoke.
-Save with_revocation_request(const State& state, const Spec& spec, RevocationRequest request);
 
 /// The same with a new certificate. Throws an Error if that would not work.
 Save with_issued(const State& state, const Spec& spec, const Issue& issue, const pki::Issued& issued);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
 #include "rotation/ownership.hpp"
 #include "rotation/recording.hpp"
 #include "rotation/requests.hpp"
@@ -134,6 +135,16 @@ class Removal {
     return spec_.restarts() && has_workload() && is_served_by_us_alone(ref, ca, state_, spec_);
   }
 
+  /// All that may ever have held our CAs. An outside issuer's Secret has no record to tell that from.
+  TargetIds known_targets() const {
+    if (!spec_.we_issue()) return {};
+    const Record& record = state_.stored.record;
+    TargetIds ids = record.targets;
+    ids.insert(record.forgotten_targets.begin(), record.forgotten_targets.end());
+    for (const ClientConfigRef& ref : trusting_) ids.insert(ref.target->id);
+    return ids;
+  }
+
   std::optional<Step> add_to_list() const {
     if (!spec_.revoke) return {};
     ListRevoked step;
@@ -158,6 +169,11 @@ class Removal {
       if (!losing.empty()) list(ca, hosts_of(losing));
     }
     if (step.entries.empty()) return {};
+    const TargetIds targets = known_targets();
+    if (targets.size() * step.entries.size() <= limits::revocation_targets) {
+      for (RevokedCa& entry : step.entries)
+        std::ranges::transform(targets, std::back_inserter(entry.targets), stored_name);
+    }
     if (progress_.search_failure)
       throw progress_.search_failure->about("a revocation must look at every caBundle");
     if (state_.revocations.readable) return step;

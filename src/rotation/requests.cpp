@@ -12,11 +12,11 @@ std::string short_hash(std::string_view text) { return sha256(text).substr(0, 16
 std::string key_item(const pki::Chain& chain) { return "key:" + short_hash(chain.leaf().key_id()); }
 std::string ca_item(const pki::Certificate& ca) { return "ca:" + short_fingerprint(ca); }
 
-}  // namespace
-
 bool names_any(const RevocationRequest& request, const pki::Bundle& cas) {
   return std::ranges::any_of(cas, [&](const pki::Certificate& ca) { return request.contains(ca_item(ca)); });
 }
+
+}  // namespace
 
 Spec with_stored_requests(Spec spec, const SecretState& stored) {
   const Record& record = stored.record;

@@ -12,8 +12,6 @@ namespace webhook_init::rotation {
 
 using RevocationRequest = std::set<std::string>;
 
-bool names_any(const RevocationRequest& request, const pki::Bundle& cas);
-
 /// `spec` as it applies to this Secret: with --revoke if --restart can finish one that was asked for, and
 /// without --force if that has happened for its --request-id.
 Spec with_stored_requests(Spec spec, const SecretState& stored);

@@ -140,18 +140,13 @@ class Rules {
 
   SearchScope search_scope() const {
     if (!spec_.is_refresh() || !spec_.secret) return SearchScope::none;
-    // Only a search finds where a restore has undone a revocation whose targets the record may lack.
-    const bool may_lack_targets =
-        std::ranges::any_of(state_.revocations.entries, [&](const RevokedCa& entry) {
-          return entry.secret == spec_.secret_id() &&
-                 (!spec_.we_issue() || !stored_.record.revoked_cas.contains(short_key_id(entry.key_id)));
-        });
-    // An outside issuer's Secret records no target at all.
-    if (spec_.revoke || has_revoked_ca(state_, spec_) || (!spec_.we_issue() && may_lack_targets))
+    const bool may_miss = may_miss_revoked_ca(state_, spec_);
+    // An outside issuer's Secret records no target, so only a search finds where its revocation was undone.
+    if (spec_.revoke || has_revoked_ca(state_, spec_) || (!spec_.we_issue() && may_miss))
       return SearchScope::callers;
     const bool has_pods = spec_.restarts() || !spec_.touch_pods.empty();
     if (renews_ || (has_pods && !stored_.record.lost_cas.empty())) return SearchScope::dependents;
-    return may_lack_targets ? SearchScope::revoked : SearchScope::none;
+    return may_miss ? SearchScope::revoked : SearchScope::none;
   }
 
   std::optional<Step> check_flags() const {
@@ -224,7 +219,9 @@ class Rules {
     RevocationRequest request = revocation_request(state_, spec_, progress_.first_fingerprints);
     if (request == stored_.record.revocation_request || !is_revocation_pending(request, state_, spec_))
       return {};
-    return with_revocation_request(state_, spec_, std::move(request));
+    Save save = saving("recorded the request to revoke");
+    save.stored.record.revocation_request = std::move(request);
+    return save;
   }
 
   std::optional<Step> await_issuer() const {

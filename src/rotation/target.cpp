@@ -31,6 +31,10 @@ const TargetKind* find_target_kind(std::string_view name) {
 
 std::string describe(const TargetId& id) { return fmt::format("{} {}", target_kind(id.kind).name, id.name); }
 
+std::string stored_name(const TargetId& id) {
+  return fmt::format("{}/{}", target_kind(id.kind).flag, id.name);
+}
+
 std::string client_config_pointer(Kind kind, std::size_t index) {
   const TargetKind& row = target_kind(kind);
   return row.has_webhooks ? fmt::format("/webhooks/{}{}", index, row.client_config)

@@ -55,6 +55,8 @@ struct TargetId {
 using TargetIds = std::set<TargetId>;
 
 std::string describe(const TargetId& id);
+/// As in `validating/hook`.
+std::string stored_name(const TargetId& id);
 
 /// Which new pods a webhook refuses while it is down.
 struct PodSelectors {

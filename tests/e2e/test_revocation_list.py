@@ -353,34 +353,67 @@ def test_a_revoked_ca_is_found_for_a_service_that_the_lost_record_had(fresh, san
         assert leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0]))
 
 
-@pytest.mark.parametrize("loss", ["forgotten before", "forgotten after", "deleted, and revoked again"])
-def test_a_revoked_ca_is_found_in_a_target_that_has_left_the_record(fresh, sandbox, loss):
-    extra = sandbox.configuration(MUTATING, [sandbox.webhook(sandbox.client(service="extra"))])
-    forget = ("--forget=service/extra", f"--forget=mutating/{extra}")
-    fresh.printed_permissions = True
-    fresh.run("--service=extra", f"--mutating={extra}")
-    backup = sandbox.get(MUTATING, extra)
-    leaked = set(certs.fingerprints(sandbox.secret()["ca.crt"]))
+class SecondService:
+    """A Service and a configuration that a release serves for a while, and a backup of that configuration."""
 
-    def holds_leaked_ca():
-        return not leaked.isdisjoint(certs.fingerprints(sandbox.bundles(MUTATING, extra)[0]))
+    def __init__(self, release):
+        self.release, self.sandbox = release, release.sandbox
+        webhook = self.sandbox.webhook(self.sandbox.client(service="extra"))
+        self.name = self.sandbox.configuration(MUTATING, [webhook])
+        release.printed_permissions = True
+        release.run("--service=extra", f"--mutating={self.name}")
+        self.backup = self.sandbox.get(MUTATING, self.name)
+        self.leaked = set(certs.fingerprints(self.sandbox.secret()["ca.crt"]))
 
-    if loss == "forgotten before":
-        fresh.refresh(*forget, account=fresh.admin)
-    fresh.refresh(*REVOKE, account=fresh.admin)
-    assert not holds_leaked_ca()
-    if loss == "forgotten after":
-        fresh.refresh(*forget, account=fresh.admin)
-    if loss == "deleted, and revoked again":
-        sandbox.delete("Secret", SECRET)
-        fresh.run()
-        fresh.refresh(*REVOKE, account=fresh.admin)
-    restore(fresh, backup)
-    assert holds_leaked_ca()
+    def refresh(self, *flags):
+        self.release.refresh(*flags, account=self.release.admin)
 
-    fresh.refresh(account=fresh.admin)
+    def forget(self):
+        self.refresh("--forget=service/extra", f"--forget=mutating/{self.name}")
 
-    assert not holds_leaked_ca()
+    def delete(self):
+        self.sandbox.delete(MUTATING, self.name)
+
+    def revoke(self):
+        self.refresh(*REVOKE)
+
+    def lose_secret(self):
+        self.sandbox.delete("Secret", SECRET)
+        self.release.run()
+
+    def holds_leaked_ca(self):
+        return not self.leaked.isdisjoint(certs.fingerprints(self.sandbox.bundles(MUTATING, self.name)[0]))
+
+    def restore_after(self, steps):
+        for step in steps.split():
+            getattr(self, step)()
+        restore(self.release, self.backup)
+        assert self.holds_leaked_ca()
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "forget revoke",
+        "forget delete revoke",
+        "revoke forget",
+        "lose_secret revoke",
+        "delete revoke lose_secret",
+        "revoke lose_secret revoke",
+    ],
+)
+def test_a_revoked_ca_is_found_in_a_target_that_has_left_the_record(fresh, steps):
+    second = SecondService(fresh)
+    second.restore_after(steps)
+    second.refresh()
+    assert not second.holds_leaked_ca()
+
+
+def test_revoke_mends_a_restored_target_that_the_revocation_could_not_know_of(fresh):
+    second = SecondService(fresh)
+    second.restore_after("delete lose_secret revoke")
+    second.refresh("--revoke")
+    assert not second.holds_leaked_ca()
 
 
 def test_a_retry_of_an_outside_revocation_succeeds(fresh):

@@ -25,8 +25,7 @@ bool is_object_name(const std::string& name) {
 
 Items target_items(const rotation::TargetIds& ids) {
   Items items;
-  for (const rotation::TargetId& id : ids)
-    items.push_back(fmt::format("{}/{}", rotation::target_kind(id.kind).flag, id.name));
+  for (const rotation::TargetId& id : ids) items.push_back(stored_name(id));
   return items;
 }
 
@@ -104,8 +103,7 @@ json::object fields_of(const rotation::Record& record) {
           {"profile", profile_fields(record.profile)},
           {"warnings", to_json(record.warnings)},
           {"certificates", certificates},
-          {"lostCas", to_json(Items(record.lost_cas.begin(), record.lost_cas.end()))},
-          {"revokedCas", to_json(Items(record.revoked_cas.begin(), record.revoked_cas.end()))}};
+          {"lostCas", to_json(Items(record.lost_cas.begin(), record.lost_cas.end()))}};
 }
 
 rotation::Record parse_fields(const json::value& fields) {
@@ -140,7 +138,6 @@ rotation::Record parse_fields(const json::value& fields) {
     record.certificates.push_back({string_at(certificate, "/fingerprint"), *not_after});
   }
   for (const std::string& fingerprint : strings_at(fields, "/lostCas")) record.lost_cas.insert(fingerprint);
-  for (const std::string& key_id : strings_at(fields, "/revokedCas")) record.revoked_cas.insert(key_id);
   for (const auto& known : fields_of({})) record.unknown_fields.erase(known.key());
   return record;
 }

@@ -47,7 +47,6 @@ TEST_CASE("a record reads back as it was written") {
       .certificates = {{"0123", ManualClock::start}},
       .first_certificate = "4567",
       .lost_cas = {"89ab"},
-      .revoked_cas = {"ba98"},
       .request_ids = {"2", "1"},
       .revocation_request = {"ca:cdef"},
       .revoking = {{"cdef"}},

@@ -101,6 +101,23 @@ TEST_CASE_FIXTURE(Scene,
         TargetIds{listed[0].id, listed[1].id, listed[2].id});
 }
 
+TEST_CASE_FIXTURE(Scene, "a revocation calls for a search unless all of its targets were read") {
+  const std::string read = stored_name(state.targets[0].id);
+  struct Case {
+    RevokedCa entry;
+    bool may_miss;
+  };
+  for (const Case& each : {
+           Case{{.secret = "ns/tls", .targets = {read}}, false},
+           Case{{.secret = "ns/tls", .targets = {read, "crd/unread"}}, true},
+           Case{{.secret = "ns/tls"}, true},
+           Case{{.secret = "ns/other"}, false},
+       }) {
+    state.revocations.entries = {each.entry};
+    CHECK(may_miss_revoked_ca(state, spec) == each.may_miss);
+  }
+}
+
 TEST_CASE_FIXTURE(Scene, "--secret alone gives the recorded issuer and workloads") {
   spec = {.mode = Mode::refresh, .scope = Scope::secret, .ns = "ns", .secret = spec.secret};
   state.stored.resource_version = "1";
