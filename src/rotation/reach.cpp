@@ -158,7 +158,7 @@ bool may_miss_revoked_ca(const State& state, const Spec& spec) {
   };
   return std::ranges::any_of(state.revocations.entries, [&](const RevokedCa& entry) {
     return entry.secret == spec.secret_id() &&
-           (entry.targets.empty() || !std::ranges::all_of(entry.targets, was_read));
+           (!entry.targets || !std::ranges::all_of(*entry.targets, was_read));
   });
 }
 

@@ -135,14 +135,16 @@ class Removal {
     return spec_.restarts() && has_workload() && is_served_by_us_alone(ref, ca, state_, spec_);
   }
 
-  /// All that may ever have held our CAs. An outside issuer's Secret has no record to tell that from.
-  TargetIds known_targets() const {
-    if (!spec_.we_issue()) return {};
+  /// All that may ever have held our CAs. Only a record that goes back to the first install can tell.
+  std::optional<std::vector<std::string>> known_targets() const {
     const Record& record = state_.stored.record;
+    if (!spec_.we_issue() || record.first_certificate.empty()) return std::nullopt;
     TargetIds ids = record.targets;
     ids.insert(record.forgotten_targets.begin(), record.forgotten_targets.end());
     for (const ClientConfigRef& ref : trusting_) ids.insert(ref.target->id);
-    return ids;
+    std::vector<std::string> names;
+    std::ranges::transform(ids, std::back_inserter(names), stored_name);
+    return names;
   }
 
   std::optional<Step> add_to_list() const {
@@ -169,10 +171,9 @@ class Removal {
       if (!losing.empty()) list(ca, hosts_of(losing));
     }
     if (step.entries.empty()) return {};
-    const TargetIds targets = known_targets();
-    if (targets.size() * step.entries.size() <= limits::revocation_targets) {
-      for (RevokedCa& entry : step.entries)
-        std::ranges::transform(targets, std::back_inserter(entry.targets), stored_name);
+    const auto targets = known_targets();
+    if (targets && targets->size() * step.entries.size() <= limits::revocation_targets) {
+      for (RevokedCa& entry : step.entries) entry.targets = targets;
     }
     if (progress_.search_failure)
       throw progress_.search_failure->about("a revocation must look at every caBundle");

@@ -11,12 +11,12 @@ RevokedCa parse_entry(std::string_view key, std::string_view text) {
   const std::string key_id = lower(key.substr(0, key.find('.')));
   try {
     const json::value entry = parse_json(text, "the entry");
-    return {key_id,
-            strings_at(entry, "/hosts"),
-            string_at(entry, "/subject"),
-            string_at(entry, "/secret"),
-            parse_time(string_at(entry, "/revokedAt"), "%Y-%m-%dT%H:%M:%SZ"),
-            strings_at(entry, "/targets")};
+    RevokedCa ca{key_id, strings_at(entry, "/hosts"), string_at(entry, "/subject"),
+                 string_at(entry, "/secret"),
+                 parse_time(string_at(entry, "/revokedAt"), "%Y-%m-%dT%H:%M:%SZ")};
+    if (const json::value* targets = find_at(entry, "/targets"); targets != nullptr && targets->is_array())
+      ca.targets = strings_at(*targets, "");
+    return ca;
   } catch (const Error&) {
     return {.key_id = key_id};
   }
@@ -51,7 +51,7 @@ json::object revocation_data(const std::vector<RevokedCa>& entries) {
     json::object value{{"subject", entry.subject}, {"secret", entry.secret}};
     if (entry.revoked_at) value["revokedAt"] = format_time(*entry.revoked_at);
     if (!entry.hosts.empty()) value["hosts"] = to_json(entry.hosts);
-    if (!entry.targets.empty()) value["targets"] = to_json(entry.targets);
+    if (entry.targets) value["targets"] = to_json(*entry.targets);
     const std::string text = json::serialize(value);
     data[entry.key_id + '.' + sha256(text).substr(0, 8)] = text;
   }

@@ -20,8 +20,8 @@ struct RevokedCa {
   /// NAMESPACE/NAME of the Secret whose revocation listed it.
   std::string secret;
   std::optional<Time> revoked_at;
-  /// By `stored_name`: those to which a restore may bring it back. Empty means any.
-  std::vector<std::string> targets;
+  /// By `stored_name`: those to which a restore may bring it back. Unset if they are not known.
+  std::optional<std::vector<std::string>> targets;
 };
 
 struct RevocationList {

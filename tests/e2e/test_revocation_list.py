@@ -361,6 +361,8 @@ class SecondService:
         webhook = self.sandbox.webhook(self.sandbox.client(service="extra"))
         self.name = self.sandbox.configuration(MUTATING, [webhook])
         release.printed_permissions = True
+        release.run()
+        self.earlier_secret = back_up(release)["Secret"]
         release.run("--service=extra", f"--mutating={self.name}")
         self.backup = self.sandbox.get(MUTATING, self.name)
         self.leaked = set(certs.fingerprints(self.sandbox.secret()["ca.crt"]))
@@ -381,6 +383,9 @@ class SecondService:
         self.sandbox.delete("Secret", SECRET)
         self.release.run()
 
+    def restore_earlier_secret(self):
+        restore(self.release, self.earlier_secret)
+
     def holds_leaked_ca(self):
         return not self.leaked.isdisjoint(certs.fingerprints(self.sandbox.bundles(MUTATING, self.name)[0]))
 
@@ -397,7 +402,10 @@ class SecondService:
         "forget revoke",
         "forget delete revoke",
         "revoke forget",
+        "restore_earlier_secret revoke",
+        "delete revoke restore_earlier_secret",
         "lose_secret revoke",
+        "delete lose_secret revoke",
         "delete revoke lose_secret",
         "revoke lose_secret revoke",
     ],
@@ -409,9 +417,12 @@ def test_a_revoked_ca_is_found_in_a_target_that_has_left_the_record(fresh, steps
     assert not second.holds_leaked_ca()
 
 
-def test_revoke_mends_a_restored_target_that_the_revocation_could_not_know_of(fresh):
+def test_expected_failure_a_target_that_the_revocation_could_not_know_of(fresh):
+    """Nothing shows that this record is a backup, so only a search in every rerun would find the target."""
     second = SecondService(fresh)
-    second.restore_after("delete lose_secret revoke")
+    second.restore_after("delete restore_earlier_secret revoke")
+    second.refresh()
+    assert second.holds_leaked_ca()
     second.refresh("--revoke")
     assert not second.holds_leaked_ca()
 

@@ -102,14 +102,16 @@ TEST_CASE_FIXTURE(Scene,
 }
 
 TEST_CASE_FIXTURE(Scene, "a revocation calls for a search unless all of its targets were read") {
+  using Names = std::vector<std::string>;
   const std::string read = stored_name(state.targets[0].id);
   struct Case {
     RevokedCa entry;
     bool may_miss;
   };
   for (const Case& each : {
-           Case{{.secret = "ns/tls", .targets = {read}}, false},
-           Case{{.secret = "ns/tls", .targets = {read, "crd/unread"}}, true},
+           Case{{.secret = "ns/tls", .targets = Names{read}}, false},
+           Case{{.secret = "ns/tls", .targets = Names{read, "crd/unread"}}, true},
+           Case{{.secret = "ns/tls", .targets = Names()}, false},
            Case{{.secret = "ns/tls"}, true},
            Case{{.secret = "ns/other"}, false},
        }) {

@@ -186,10 +186,11 @@ TEST_CASE_FIXTURE(Scene, "a pod has the current certificate only where the clust
 
 TEST_CASE("the list reads back what it wrote, and takes any other value for a revocation everywhere") {
   const pki::Certificate ca = issued({"a"}).root_ca;
-  json::object data = revocation_data({{ca.key_id(), {"a"}, ca.subject(), "ns/tls", today, {"crd/b"}}});
+  const std::vector<std::string> targets{"crd/b"};
+  json::object data = revocation_data({{ca.key_id(), {"a"}, ca.subject(), "ns/tls", today, targets}});
   const auto read = [&] { return revocations_in(json::object{{"data", data}}); };
   CHECK(read().entries.at(0).revoked_at == today);
-  CHECK(read().entries.at(0).targets == std::vector<std::string>{"crd/b"});
+  CHECK(read().entries.at(0).targets == targets);
   CHECK(read().lists(ca, "a"));
   CHECK(!read().lists(ca, "b"));
   data[ca.key_id()] = "leaked on Monday";
