@@ -258,10 +258,12 @@ class Run {
     return true;
   }
 
+  void warn_once(const Finding& warning) {
+    if (warned_.insert(warning.message).second) log::warning(warning);
+  }
+
   void report_warnings() {
-    for (const Finding& warning : warnings(state_, spec_)) {
-      if (warned_.insert(warning.message).second) log::warning(warning);
-    }
+    for (const Finding& warning : warnings(state_, spec_)) warn_once(warning);
     for (const ClientConfigRef& ref : our_client_configs(state_, spec_)) {
       for (const Finding& warning : ref.config->warnings) {
         if (warned_.insert(warning.message).second) log::warning(warning.about(describe(ref)));
@@ -319,6 +321,8 @@ class Run {
     } catch (const Error& error) {
       log::debug("only the named and the recorded targets are known: {}", error.what());
       progress_.search_failure = error;
+      if (may_miss_revoked_ca(state_, spec_))
+        warn_once(error.finding().about("a revoked CA may be back in a target that this run does not know"));
     }
     if (!found.empty()) take(ReadMore{std::move(found)});
   }

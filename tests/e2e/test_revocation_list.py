@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 from backups import back_up, restore
-from hook_release import REVOCATIONS, SECRET, warned
+from hook_release import REVOCATION_RULES, REVOCATIONS, SECRET, warned
 from outside_issuer import fill_secret, issue
 from server_clock import await_next_second
 from workloads import (
@@ -415,6 +415,15 @@ def test_a_revoked_ca_is_found_in_a_target_that_has_left_the_record(fresh, steps
     second.restore_after(steps)
     second.refresh()
     assert not second.holds_leaked_ca()
+
+
+def test_a_refresh_that_may_not_search_for_a_revoked_ca_says_so(fresh):
+    second = SecondService(fresh)
+    narrow = fresh.account_with([*fresh.rules, *REVOCATION_RULES], revokes=False)
+    warning = "a revoked CA may be back"
+    assert warning not in fresh.refresh(account=narrow).err
+    second.restore_after("forget revoke")
+    assert fresh.refresh(account=narrow).err.count(warning) == 1
 
 
 def test_expected_failure_a_target_that_the_revocation_could_not_know_of(fresh):
