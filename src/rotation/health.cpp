@@ -119,6 +119,7 @@ void assess_targets(const State& state, const Spec& spec, Health& health) {
 void assess_workloads(const State& state, const Spec& spec, Health& health) {
   if (!state.pods || !state.stored.current.chain) return;
   for (const WorkloadState& workload : state.pods->workloads) {
+    if (workload.unreadable) continue;
     const auto error = why_not_restart(workload, state, spec);
     const PodRefs outdated = error ? outdated_pods(workload, state, spec) : PodRefs();
     if (outdated.empty()) continue;

@@ -54,6 +54,7 @@ void reject_reverted_stamp(const WorkloadState& workload, const Spec& spec, cons
 
 std::optional<Step> begin_rollout(const WorkloadState& workload, const State& state, const Spec& spec,
                                   const Progress& progress, bool for_proof) {
+  if (workload.unreadable) throw *workload.unreadable;
   const Stamp& stamp = workload.pod_template.stamp;
   PodRefs needy = for_proof ? unproven_pods(workload, state, spec) : PodRefs();
   // A pod of an earlier template is being replaced already.
@@ -117,9 +118,7 @@ std::optional<Step> read_pods(PodDetail detail, const State& state, const Spec& 
 std::vector<const WorkloadState*> workloads_to_restart(const State& state, const Spec& spec) {
   std::vector<const WorkloadState*> found;
   for (const WorkloadState& workload : state.pods->workloads) {
-    if (spec.restart_is_recorded && !uses_our_secret(workload.pod_template, spec)) continue;
-    if (workload.unreadable) throw *workload.unreadable;
-    found.push_back(&workload);
+    if (!spec.restart_is_recorded || uses_our_secret(workload.pod_template, spec)) found.push_back(&workload);
   }
   return found;
 }
@@ -129,6 +128,10 @@ std::optional<Step> restart_step(const State& state, const Spec& spec, const Pro
   if (!spec.restarts()) return {};
   if (auto step = read_pods(PodDetail::workloads, state, spec)) return step;
   const std::vector<const WorkloadState*> workloads = workloads_to_restart(state, spec);
+  for (const WorkloadState* workload : workloads) {
+    // A dry run ends at the first wait for another workload, which would hide a mistyped name.
+    if (spec.dry_run && workload->unreadable) throw *workload->unreadable;
+  }
   // No restart can give proof to pods that do not use the Secret, or while it does not show its last write.
   const auto proves = [&](const WorkloadState& workload) {
     return for_proof && uses_our_secret(workload.pod_template, spec) &&
@@ -146,7 +149,7 @@ std::optional<Step> restart_step(const State& state, const Spec& spec, const Pro
     try {
       if (auto step = begin_rollout(*workload, state, spec, progress, proves(*workload))) return step;
     } catch (const Error& error) {
-      // One that cannot be restarted must not let the others' certificate end too.
+      // One that is gone or cannot be restarted must not let the others' certificate end too.
       if (!refusal) refusal = error;
     }
   }

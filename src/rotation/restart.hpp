@@ -8,8 +8,7 @@ namespace webhook_init::rotation {
 /// The step that reads this much of the pods, unless that has been done.
 std::optional<Step> read_pods(PodDetail detail, const State& state, const Spec& spec);
 
-/// The workloads to roll. Throws an Error for a named one that cannot be read. A recorded one is passed over
-/// then, and also when it no longer uses the Secret.
+/// The workloads to roll. A recorded one is passed over if it cannot be read or no longer uses the Secret.
 std::vector<const WorkloadState*> workloads_to_restart(const State& state, const Spec& spec);
 
 /// Nothing once the workloads' pods have the current certificate, or with --workload can keep the one that

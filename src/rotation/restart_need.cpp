@@ -188,6 +188,7 @@ bool may_block_itself(const WorkloadState& workload, const State& state, const S
 }
 
 std::optional<Error> why_not_restart(const WorkloadState& workload, const State& state, const Spec& spec) {
+  if (workload.unreadable) return workload.unreadable;
   if (workload.unrollable) return workload.unrollable;
   for (const ClientConfigRef& ref : webhooks_for_pods(workload, state, spec)) {
     if (selects(ref.config->refuses_pods->namespace_selector, {state.pods->namespace_labels}) != true ||

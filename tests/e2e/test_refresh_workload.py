@@ -238,6 +238,30 @@ def test_one_workload_that_cannot_be_restarted_holds_up_no_other(release, sandbo
     assert server.restarts == 1
 
 
+@pytest.mark.parametrize("secret_was_lost", [False, True])
+def test_a_workload_that_is_gone_holds_up_neither_the_renewal_nor_another_workload(
+    release, sandbox, secret_was_lost
+):
+    server = Server(release)
+    served = sandbox.secret()["tls.crt"]
+    if secret_was_lost:
+        sandbox.delete("Secret", SECRET)
+    else:
+        server.pass_days(330)
+
+    log = release.refresh(YEAR, "--workload=deployment/gone,deployment/hook", expect=1).err
+
+    assert "/gone does not exist" in log
+    assert sandbox.secret()["tls.crt"] != served
+    assert server.restarts == 1
+
+
+def test_a_dry_run_names_a_mistyped_workload_before_it_would_wait_for_another(release):
+    Server(release).pass_days(330)
+    flags = (YEAR, "--workload=deployment/hook,deployment/typo", "--dry-run")
+    assert "/typo does not exist" in release.refresh(*flags, expect=1).err
+
+
 def fail_closed_on_pods(release, **fields):
     sandbox = release.sandbox
     entry = sandbox.webhook(sandbox.client(bundle=sandbox.secret()["ca.crt"]), resource="pods") | fields
