@@ -25,8 +25,7 @@ class Operator:
         ]
 
     def apply(self, manifests, *flags, skip=()):
-        # Match conditions have tests of their own for older clusters.
-        version = f"--kube-version=1.{min(max(self.sandbox.api.minor_version(), 28), 35)}"
+        version = f"--kube-version=1.{min(self.sandbox.api.minor_version(), 35)}"
         self.converted = convert(self.tool, manifests, version, *flags, namespace=self.sandbox.namespace)
         documents = [each for each in self.converted.documents if each["kind"] not in skip]
         policies.delete(self.sandbox.api, self.sandbox.namespace)
