@@ -43,10 +43,10 @@ void documents(const std::string& text) {
   to_yaml(manifests::configurations(sources, {.url = "https://a:1"}, ""));
 }
 
-std::string converted(const std::string& text) {
+std::string converted(const std::string& text, const json::value& values = convert::default_values()) {
   std::vector<convert::Document> documents;
   convert::split_documents(text, "a.yaml", documents);
-  const convert::Options options{.jobs = {"image", convert::default_values(), commands::parse_refresh_flags}};
+  const convert::Options options{.jobs = {"image", values, commands::parse_refresh_flags}};
   std::string out;
   convert::Conversion({documents, "demo"}, options).write([&](std::string_view piece) { out += piece; });
   return out;
@@ -62,10 +62,18 @@ void values(const std::string& text) {
   json::value merged = convert::default_values();
   for (const json::value& given : parse_yaml(text, "values.yaml", Scalars::typed))
     convert::merge_values(merged, given);
-  const convert::Object certificate{.id = {"demo", "a"}};
-  const convert::Replacement replacement{
-      .certificate = &certificate, .secret = {"demo", "a"}, .name = "a", .names = {"a"}};
-  to_yaml(convert::objects_for(replacement, {}, {}, {"image", merged, commands::parse_refresh_flags}));
+  const std::string project = R"(
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata: {name: i}
+spec: {selfSigned: {}}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: c}
+spec: {secretName: s, dnsNames: [h.demo.svc], issuerRef: {name: i}}
+)";
+  expect(converted(project, merged).find("kind: Job") != std::string::npos);
 }
 
 void durations(const std::string& text) {
